@@ -1,0 +1,53 @@
+"""What a caller may choose about an index run, and the report that comes back."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from news_corpus.errors import InputError
+from news_corpus.reading import ReadOptions
+from plugin_bridge.parts import Shelf
+
+DEFAULT_MODEL = "default"
+
+
+@dataclass(frozen=True, kw_only=True)
+class IndexOptions:
+    """`model`, `shards` and `replicas`, when left out, stay as the index has them."""
+
+    model: str | Path | None = None
+    shards: int | None = None
+    replicas: int | None = None
+    shelf: Shelf | None = None
+    reading: ReadOptions = field(default_factory=ReadOptions)
+    rebuild: bool = False
+    dry_run: bool = False
+    max_delete: float = 0.25
+    threads: int | None = None
+    max_rate: float | None = None
+    progress: bool = False
+
+
+@dataclass
+class Report:
+    """`written`, `unchanged` and `deleted` count the named sources' tables; `encoded`, the vectors computed."""
+
+    written: int = 0
+    unchanged: int = 0
+    deleted: int = 0
+    encoded: int = 0
+    skipped: dict[str, int] = field(default_factory=dict)
+    errors: list[InputError] = field(default_factory=list)
+    new_generation: str = ""
+    seconds: float = 0.0
+
+    @property
+    def failed(self) -> int:
+        return len(self.errors)
+
+    def to_json(self) -> dict[str, object]:
+        return vars(self) | {"failed": self.failed, "errors": list(map(str, self.errors))}
+
+    def summary(self) -> str:
+        return (
+            f"{self.written:,} written, {self.unchanged:,} unchanged, {self.deleted:,} deleted, {self.failed:,} failed"
+        )

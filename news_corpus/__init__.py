@@ -1,0 +1,1 @@
+"""Tables and articles: their records, their readers, and the base error."""

@@ -1,0 +1,17 @@
+"""The errors that users are shown as one line."""
+
+
+class NewstablesError(Exception):
+    """A failure whose message says what went wrong and what to do next."""
+
+
+class InputError(NewstablesError):
+    """One file, line or table that cannot be used. Readers yield it and go on."""
+
+    def __init__(self, where: str, cause: str) -> None:
+        super().__init__(where, cause)
+        self.where = where
+        self.cause = cause
+
+    def __str__(self) -> str:
+        return f"{self.where}: {self.cause}"

@@ -1,0 +1,70 @@
+"""Finding input files, and opening them whether compressed or not."""
+
+import bz2
+import gzip
+import lzma
+import os
+import zlib
+from collections.abc import Callable, Iterator
+from io import BufferedReader
+from pathlib import Path, PurePath
+from typing import Any
+
+from news_corpus.limits import MAX_DOCUMENT_BYTES, check_limit
+
+DECOMPRESSORS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+
+# What a missing, damaged or malformed file can raise while it is read.
+READ_ERRORS = (OSError, EOFError, ValueError, zlib.error, lzma.LZMAError)
+
+
+def describe(error: Exception) -> str:
+    """The cause of one of the READ_ERRORS, without Python's decoration."""
+    return getattr(error, "strerror", None) or str(error)
+
+
+def uncompressed_name(name: str) -> PurePath:
+    path = PurePath(name)
+    return path.with_suffix("") if path.suffix.lower() in DECOMPRESSORS else path
+
+
+def format_suffix(name: str) -> str:
+    """The suffix that tells the format: `.jsonl` for `tables.JSONL.gz`."""
+    return uncompressed_name(name).suffix.lower()
+
+
+def open_file(path: Path) -> BufferedReader:
+    decompress = DECOMPRESSORS.get(path.suffix.lower())
+    return BufferedReader(decompress(path), 2**16) if decompress else path.open("rb")
+
+
+def read_whole(stream: BufferedReader) -> bytes:
+    data = stream.read(MAX_DOCUMENT_BYTES + 1)
+    check_limit(len(data), MAX_DOCUMENT_BYTES, "bytes in a file that is read whole")
+    return data
+
+
+def decode_text(data: bytes) -> str:
+    from charset_normalizer import from_bytes
+
+    match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
+    if match is None:
+        raise ValueError("not text in UTF-8, UTF-16 or Windows-1252")
+    return str(match)
+
+
+def is_hidden(name: str) -> bool:
+    """Whether a name is one that editors and operating systems leave beside people's files."""
+    return name.startswith((".", "~$", "__MACOSX"))
+
+
+def files_under(folder: Path) -> Iterator[Path]:
+    """The visible files of a folder, in a fixed order. A subfolder that cannot be listed raises."""
+    for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
+        if is_hidden(entry.name):
+            continue
+        path = Path(entry.path)
+        if not entry.is_dir():
+            yield path
+        elif not (entry.is_symlink() and folder.resolve().is_relative_to(path.resolve())):
+            yield from files_under(path)

@@ -1,0 +1,3 @@
+from newstables.cli import main
+
+main(prog_name="newstables")

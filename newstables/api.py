@@ -1,0 +1,118 @@
+"""The Python API."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from indexer import upkeep
+from indexer.options import IndexOptions, Report
+from indexer.status import Status, read_status
+from news_corpus.article import Article, parse_article
+from news_corpus.article_reader import text_fields
+from news_corpus.errors import InputError
+from news_corpus.reading import ReadOptions
+from news_corpus.streams import threaded_map, usable_cores
+from newstables import defaults
+from plugin_bridge.engines import open_engine
+from plugin_bridge.engines.access import Access
+from plugin_bridge.hits import Hit
+from plugin_bridge.options import DEFAULT_METHOD, Filters, Method, SearchOptions
+from plugin_bridge.parts import Shelf
+from plugin_bridge.searcher import Searcher
+
+ArticleLike = Article | Mapping[str, Any] | str
+
+
+def as_article(article: ArticleLike) -> Article:
+    if isinstance(article, Article):
+        article = {name: getattr(article, name) for name in Article.__struct_fields__}
+    try:
+        return parse_article(text_fields(article) if isinstance(article, str) else article, default_id="1")
+    except ValueError as error:
+        raise InputError("the article", str(error)) from None
+
+
+class TableIndex:
+    """An index of tables: `engine` is a server's URL or a folder, and `name` is the alias.
+
+    Keep one for as long as you search: it holds the models, follows the alias, and is safe to share between threads.
+    """
+
+    def __init__(
+        self, engine: str | Path = defaults.ENGINE, name: str = defaults.INDEX, access: Access | None = None
+    ) -> None:
+        self.engine = open_engine(engine, name, access or Access())
+        self.searcher = Searcher(self.engine)
+
+    def update(
+        self,
+        source: str | Path,
+        *more_sources: str | Path,
+        model: str | Path | None = None,
+        shards: int | None = None,
+        replicas: int | None = None,
+        shelf: Shelf | None = None,
+        reading: ReadOptions | None = None,
+        rebuild: bool = False,
+        dry_run: bool = False,
+        max_delete: float = IndexOptions.max_delete,
+        threads: int | None = None,
+        max_rate: float | None = None,
+        progress: bool = False,
+    ) -> Report:
+        """Bring the index in step with files or folders of tables, as `newstables index` does."""
+        from indexer.run import index_sources
+
+        options = IndexOptions(
+            model=model,
+            shards=shards,
+            replicas=replicas,
+            shelf=shelf,
+            reading=reading or ReadOptions(),
+            rebuild=rebuild,
+            dry_run=dry_run,
+            max_delete=max_delete,
+            threads=threads,
+            max_rate=max_rate,
+            progress=progress,
+        )
+        return index_sources(self.engine, [source, *more_sources], options)
+
+    def search(
+        self,
+        article: ArticleLike,
+        k: int = SearchOptions.k,
+        *,
+        method: Method = DEFAULT_METHOD,
+        filters: Filters | None = None,
+        min_relevance: float = 0.0,
+    ) -> list[Hit]:
+        """The best `k` tables for an article: a record, a dictionary in the JSON format, or plain text."""
+        options = SearchOptions(k=k, method=method, filters=filters or Filters(), min_relevance=min_relevance)
+        return self.searcher.search(as_article(article), options)
+
+    def search_many(
+        self, articles: Iterable[ArticleLike], k: int = SearchOptions.k, **options: Any
+    ) -> Iterator[list[Hit]]:
+        """`search` for each article in turn, on all cores."""
+        return threaded_map(lambda article: self.search(article, k, **options), articles, usable_cores() + 1)
+
+    def status(self) -> Status:
+        return read_status(self.engine)
+
+    def rollback(self) -> str:
+        """Go back to the previous generation, and start no new one until `release`."""
+        return upkeep.roll_back(self.engine)
+
+    def release(self) -> None:
+        upkeep.release(self.engine)
+
+    def take_down(self, *ids: str) -> list[str]:
+        """Remove tables and keep them out. Returns the ids that the index did not hold."""
+        return upkeep.take_down(self.engine, ids)
+
+    def restore(self, *ids: str) -> None:
+        upkeep.restore(self.engine, ids)
+
+    def remove_source(self, name: str) -> int:
+        return upkeep.remove_source(self.engine, name)

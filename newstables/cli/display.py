@@ -1,0 +1,59 @@
+"""Hits as text: for people, and as a TREC run."""
+
+import re
+import shutil
+from itertools import zip_longest
+from urllib.parse import quote
+
+import click
+
+from news_corpus.article import Article
+from newstables.cli.shared import printable
+from plugin_bridge.hits import Hit
+from plugin_bridge.searcher import Ranked
+
+WIDEST_CELL = 26
+INDENT = "    "
+
+
+def trec_lines(article: Article, ranked: list[Ranked], method: str) -> str:
+    """Scores strictly decrease, because evaluation tools sort by score and break ties their own way."""
+    lines, score = [], 2.0
+    for rank, (card, relevance, _) in enumerate(ranked, 1):
+        score = min(round(relevance, 6), score - 1e-6)
+        lines.append(f"{_one_word(article.id)} Q0 {_one_word(card.id)} {rank} {score:.6f} {method}\n")
+    return "".join(lines)
+
+
+def _one_word(id_: str) -> str:
+    return re.sub(r"\s", lambda space: quote(space[0]), id_)
+
+
+def readable_hits(article: Article, hits: list[Hit]) -> str:
+    width = shutil.get_terminal_size((110, 24)).columns
+    lines = [click.style(_cut(article.title or article.text, width), bold=True), ""]
+    for rank, hit in enumerate(hits, 1):
+        name = " / ".join(filter(None, dict.fromkeys([hit.title, hit.section, hit.caption])))
+        lines.append(f"{rank:>2}. {click.style(_cut(name, width - 22), bold=True)}  (relevance {hit.relevance:.2f})")
+        lines += [INDENT + line for line in (*_notes(hit), *_grid(hit, width - len(INDENT)))]
+        lines.append("")
+    return "\n".join(lines if hits else [*lines, "No table is a good match.", ""])
+
+
+def _notes(hit: Hit) -> list[str]:
+    origin = [hit.url, f"retrieved {hit.retrieved}" if hit.retrieved else "", hit.licence]
+    return [printable(", ".join(filter(None, origin)))] if any(origin) else []
+
+
+def _grid(hit: Hit, width: int) -> list[str]:
+    rows = [[_cut(cell, WIDEST_CELL) for cell in row[:width]] for row in (hit.header, *hit.rows) if row]
+    widths = [max(map(len, column)) for column in zip_longest(*rows, fillvalue="")]
+    lines = [_cut("  ".join(map(str.ljust, row, widths)).rstrip(), width) for row in rows]
+    if hit.header:
+        lines[0] = click.style(lines[0], underline=True)
+    return lines + [f"({len(hit.rows)} of {hit.row_count:,} rows)"] * (len(hit.rows) < hit.row_count)
+
+
+def _cut(text: str, width: int) -> str:
+    text = printable(text[: width + 1])
+    return text if len(text) <= width else f"{text[: width - 1]}…"

@@ -1,0 +1,100 @@
+"""Options and output that several commands share."""
+
+import functools
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, TypeVar
+
+import click
+
+from news_corpus.errors import InputError
+from newstables import defaults
+
+Command = Callable[..., Any]
+Record = TypeVar("Record")
+
+EXIT_FAILED, EXIT_PARTLY, EXIT_BUSY = 1, 3, 4
+CONTROL_CHARACTERS = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]+")
+
+
+def option(*names: str, **settings: Any) -> Callable[[Command], Command]:
+    """An option that can also come from its NEWSTABLES_ variable."""
+    flag = max((name for name in names if name.startswith("-")), key=len)
+    return click.option(*names, envvar="NEWSTABLES_" + flag.lstrip("-").replace("-", "_").upper(), **settings)
+
+
+def options(*decorators: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    return lambda command: functools.reduce(lambda made, decorate: decorate(made), reversed(decorators), command)
+
+
+json_option = option("--json", "as_json", is_flag=True, help="Print JSON, for programs.")
+
+
+def with_index(command: Command) -> Command:
+    """Add the engine's options, and hand the command a ready `TableIndex` as `index`."""
+
+    @options(
+        option("--engine", default=defaults.ENGINE, help="A server's URL, or a folder for the embedded engine."),
+        option("--index", "name", default=defaults.INDEX, help="The alias that holds the tables."),
+        option("--api-key", help="Better given as NEWSTABLES_API_KEY."),
+        option("--user"),
+        option("--password", help="Better given as NEWSTABLES_PASSWORD."),
+        option(
+            "--ca-file", type=click.Path(exists=True, dir_okay=False), help="The authority of the server's certificate."
+        ),
+        option("--aws-region", help="Sign requests for Amazon OpenSearch Service."),
+        option(
+            "--timeout", type=click.FloatRange(0, min_open=True), default=60, help="Seconds that a request may take."
+        ),
+        option("--patience", type=click.FloatRange(0), default=180, help="Seconds that a writer retries a request."),
+    )
+    @functools.wraps(command)
+    def run(engine: str, name: str, **given: Any) -> Any:
+        from dataclasses import fields
+
+        from newstables import Access, TableIndex
+
+        access = Access(**{field.name: given.pop(field.name) for field in fields(Access)})
+        return command(index=TableIndex(engine, name, access), **given)
+
+    return run
+
+
+def printable(text: object) -> str:
+    """One line, with nothing in it that a terminal would obey."""
+    return CONTROL_CHARACTERS.sub(" ", str(text))
+
+
+def complain(message: object) -> None:
+    click.echo(f"newstables: {printable(message)}", err=True)
+
+
+def print_json(value: object) -> None:
+    import msgspec
+
+    click.echo(msgspec.json.encode(value))
+
+
+def shows_progress() -> bool:
+    return sys.stderr.isatty()
+
+
+class Faults:
+    """Reports bad inputs as they come, and ends the command with the status that they call for."""
+
+    def __init__(self) -> None:
+        self.good = self.bad = 0
+
+    def sift(self, items: Iterable[Record | InputError]) -> Iterator[Record]:
+        for item in items:
+            if isinstance(item, InputError):
+                self.bad += 1
+                complain(item)
+            else:
+                self.good += 1
+                yield item
+
+    def exit(self) -> None:
+        if self.bad:
+            sys.exit(EXIT_PARTLY if self.good else EXIT_FAILED)

@@ -1,0 +1,1 @@
+"""The table document, the engines behind one small protocol, the hybrid query and the rerank."""

@@ -1,0 +1,33 @@
+"""The models that a generation was built with, loaded. Each is fetched when it is first needed."""
+
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+from encoder_export.encoder import Encoder
+from plugin_bridge.term_statistics import TermStatistics
+
+Model = TypeVar("Model")
+
+
+class Bundle:
+    def __init__(self, folder_of: Callable[[str], Path]) -> None:
+        self.folder_of = folder_of
+        self._loaded: dict[str, Any] = {}
+        self._loading = threading.RLock()
+
+    def _load(self, part: str, load: Callable[[Path], Model]) -> Model:
+        with self._loading:
+            if part not in self._loaded:
+                self._loaded[part] = load(self.folder_of(part))
+        model: Model = self._loaded[part]
+        return model
+
+    @property
+    def encoder(self) -> Encoder:
+        return self._load("encoder", Encoder)
+
+    @property
+    def statistics(self) -> TermStatistics:
+        return self._load("terms", TermStatistics)

@@ -1,0 +1,77 @@
+"""A table's card: all that ranking needs, in one binary field.
+
+Engines only choose candidates. Every score is computed from their cards, so it is the same on every engine.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Mapping
+
+import msgspec
+import numpy as np
+import zstandard
+
+from encoder_export.encoder import Vectors
+from news_corpus.table import Table
+from plugin_bridge.analysis import keys_of, terms
+from plugin_bridge.table_text import FIELD_WEIGHTS
+from plugin_bridge.term_statistics import TermStatistics
+
+BM25_K1, BM25_B = 1.2, 0.75
+FIELD_BITS = {field: 1 << place for place, field in enumerate(FIELD_WEIGHTS)}
+TERM = np.dtype([("key", "<u4"), ("bm25", "<f2"), ("tfidf", "<f2"), ("fields", "u1")])
+
+# A larger table is fetched only when it is shown, not with every search that has it as a candidate.
+LARGEST_PACKED_TABLE = 16_384
+
+
+class Card(msgspec.Struct, frozen=True, kw_only=True, array_like=True, gc=False):
+    id: str
+    title: str
+    page: str
+    vector: bytes
+    tokens_digest: bytes
+    terms: bytes
+    title_idf: float
+    packed_table: bytes
+
+
+decode_card = msgspec.msgpack.Decoder(Card).decode
+_decode_table = msgspec.json.Decoder(Table).decode
+
+
+def pack_table(table: Table) -> bytes:
+    return zstandard.compress(msgspec.json.encode(table), 1)
+
+
+def unpack_table(packed: bytes) -> Table:
+    return _decode_table(zstandard.decompress(packed))
+
+
+def pack_vector(vector: Vectors) -> bytes:
+    return vector.astype("<f2").tobytes()
+
+
+def unpack_vector(packed: bytes) -> Vectors:
+    return np.frombuffer(packed, "<f2").astype(np.float32)
+
+
+def weigh_terms(texts: Mapping[str, str], statistics: TermStatistics) -> tuple[bytes, float]:
+    """Each term's BM25F saturation and share of the TF-IDF vector, packed; and the title's total IDF."""
+    counted = [Counter(terms(texts[field])) for field in FIELD_WEIGHTS]
+    field_of = np.repeat(np.arange(len(counted)), list(map(len, counted)))
+    counts = np.array([count for field in counted for count in field.values()], float)
+    keys, places = np.unique(keys_of([term for field in counted for term in field]), return_inverse=True)
+
+    weights = np.array(list(FIELD_WEIGHTS.values()))
+    lengths = np.array([field.total() for field in counted]) / list(statistics.mean_lengths.values())
+    frequency = np.bincount(places, counts * (weights / (1 - BM25_B + BM25_B * lengths))[field_of])
+    idf = statistics.idf(keys)
+    tfidf = np.bincount(places, (1 + np.log(counts)) * weights[field_of]) * idf
+
+    packed = np.empty(len(keys), TERM)
+    packed["key"] = keys
+    packed["bm25"] = frequency / (BM25_K1 + frequency)
+    packed["tfidf"] = tfidf / (math.sqrt(np.square(tfidf).sum()) or 1)
+    packed["fields"] = np.bincount(places, 1 << field_of)
+    return packed.tobytes(), float(idf[places[field_of == 0]].sum())

@@ -1,0 +1,184 @@
+"""One generation of the embedded engine: a tantivy index, and a file of vectors that is searched exactly.
+
+Vectors are only ever appended, and each document names its row. A tantivy commit is therefore the one step that
+makes a write count, and a run can be killed at any point.
+"""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+import tantivy
+from numpy.typing import NDArray
+from tantivy import Occur
+
+from plugin_bridge.analysis import stem, terms
+from plugin_bridge.card import LARGEST_PACKED_TABLE, Card, decode_card
+from plugin_bridge.document import Document, Entry, Stored
+from plugin_bridge.engines.protocol import EngineError
+from plugin_bridge.options import Filters
+from plugin_bridge.query import Query
+from plugin_bridge.table_text import FIELD_WEIGHTS
+
+FILTER_FIELDS = ("source", "page", "site", "tags")
+WRITER_HEAP_BYTES = 50_000_000
+
+
+@contextmanager
+def _named_errors(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, OSError) as error:  # Tantivy raises ValueError for all, a full disk included.
+        raise EngineError(f"cannot use {folder}: {error}") from None
+
+
+def create_generation(folder: Path, dimensions: int) -> None:
+    schema = tantivy.SchemaBuilder()
+    for field in FIELD_WEIGHTS:
+        schema.add_text_field(field, tokenizer_name="whitespace", index_option="freq")
+    for field in ("id", "entry", *FILTER_FIELDS):
+        schema.add_text_field(field, tokenizer_name="raw", index_option="basic")
+    schema.add_unsigned_field("row", fast=True)
+    schema.add_bytes_field("card", stored=True)
+    schema.add_bytes_field("large_table", stored=True)
+    tantivy.Index(schema.build(), str(folder))
+    (folder / f"vectors.{dimensions}").touch()
+
+
+def _vector_file(folder: Path) -> tuple[Path, int]:
+    (path,) = folder.glob("vectors.*")
+    return path, int(path.suffix[1:])
+
+
+class GenerationWriter:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        with _named_errors(folder):
+            self._vectors, self._dimensions = _vector_file(folder)
+            self._writer = tantivy.Index.open(str(folder)).writer(WRITER_HEAP_BYTES, 1)
+
+    def write(self, documents: Sequence[Document]) -> None:
+        with _named_errors(self._folder):
+            for row, document in enumerate(documents, self._append_vectors(documents)):
+                self._writer.delete_documents_by_term("id", document.entry.id)
+                self._writer.add_document(_tantivy_document(document, row))
+            self._writer.commit()
+
+    def _append_vectors(self, documents: Sequence[Document]) -> int:
+        row_bytes = 4 * self._dimensions
+        first_row = self._vectors.stat().st_size // row_bytes  # Half a row, from a killed run, is written over.
+        with self._vectors.open("r+b") as file:
+            file.seek(first_row * row_bytes)
+            file.write(np.array([document.vector for document in documents], "<f4").tobytes())
+            file.flush()
+            os.fsync(file.fileno())
+        return first_row
+
+    def delete(self, ids: Sequence[str]) -> None:
+        with _named_errors(self._folder):
+            for id_ in ids:
+                self._writer.delete_documents_by_term("id", id_)
+            self._writer.commit()
+
+    def close(self) -> None:
+        with _named_errors(self._folder):
+            self._writer.wait_merging_threads()
+
+
+def _tantivy_document(document: Document, row: int) -> tantivy.Document:
+    made = tantivy.Document()
+    for field, text in document.texts.items():
+        made.add_text(field, " ".join(terms(text)))
+    for field in FILTER_FIELDS:
+        for value in document.keywords[field]:
+            made.add_text(field, value)
+    made.add_text("id", document.entry.id)
+    made.add_text("entry", msgspec.json.encode(document.entry).decode())
+    made.add_unsigned("row", row)
+    made.add_bytes("card", document.card)
+    if len(document.packed_table) > LARGEST_PACKED_TABLE:
+        made.add_bytes("large_table", document.packed_table)
+    return made
+
+
+class GenerationReader:
+    """A view of the generation as of one commit."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        with _named_errors(folder):
+            self._commit = self._last_commit()
+            index = tantivy.Index.open(str(folder))
+            index.config_reader("manual")
+            self._schema, self._searcher = index.schema, index.searcher()
+            path, dimensions = _vector_file(folder)
+            shape = (path.stat().st_size // (4 * dimensions), dimensions)
+            self._vectors = np.asarray(np.memmap(path, "<f4", "r", shape=shape)) if shape[0] else np.empty(shape)
+        self._rows_within = lru_cache(8)(self._find_rows)
+
+    def _last_commit(self) -> bytes:
+        return (self.folder / "meta.json").read_bytes()
+
+    def is_fresh(self) -> bool:
+        with _named_errors(self.folder):
+            return self._last_commit() == self._commit
+
+    def count(self) -> int:
+        return self._searcher.num_docs
+
+    def entries(self) -> Iterator[Entry]:
+        # Reading the term dictionary is far quicker than reading every document. The query leaves deleted ones out.
+        for entry, _ in self._searcher.terms_with_prefix("entry", "", tantivy.Query.all_query()):
+            yield msgspec.json.decode(entry, type=Entry)
+
+    def fetch(self, ids: Sequence[str]) -> dict[str, Stored]:
+        found = {}
+        for _, address in self._searcher.search(self._any_of("id", ids), len(ids), count=False).hits:
+            document: Any = self._searcher.doc(address)
+            card = decode_card(document.get_first("card"))
+            found[card.id] = Stored(card, card.packed_table or document.get_first("large_table"))
+        return found
+
+    def search(self, query: Query) -> list[Card]:
+        addresses = self._by_words(query) if query.words else []
+        if query.vector is not None:
+            rows, all_addresses = self._rows_within(query.filters, query.without_pages)
+            scores = (self._vectors @ query.vector)[rows]
+            best = np.argpartition(-scores, query.depth)[: query.depth] if len(rows) > query.depth else range(len(rows))
+            addresses += [all_addresses[place] for place in best]
+        distinct = sorted({(address.segment_ord, address.doc) for address in addresses})
+        return [decode_card(self._searcher.doc(tantivy.DocAddress(*place))["card"][0]) for place in distinct]
+
+    def _any_of(self, field: str, values: Sequence[str]) -> tantivy.Query:
+        return tantivy.Query.term_set_query(self._schema, field, list(values))
+
+    def _restricted(self, query: tantivy.Query, filters: Filters, without_pages: tuple[str, ...]) -> tantivy.Query:
+        clauses = [
+            (Occur.Must, tantivy.Query.const_score_query(self._any_of(field, values), 0.0))
+            for field, values in filters.by_field().items()
+        ]
+        if without_pages:
+            clauses.append((Occur.MustNot, self._any_of("page", without_pages)))
+        return tantivy.Query.boolean_query([(Occur.Must, query), *clauses]) if clauses else query
+
+    def _by_words(self, query: Query) -> list[tantivy.DocAddress]:
+        term_query, boost_query = tantivy.Query.term_query, tantivy.Query.boost_query
+        clauses = [
+            (Occur.Should, boost_query(term_query(self._schema, field, stem(word), "freq"), boost * weight))
+            for word, boost in query.words.items()
+            for field, weight in FIELD_WEIGHTS.items()
+        ]
+        restricted = self._restricted(tantivy.Query.boolean_query(clauses), query.filters, query.without_pages)
+        return [address for _, address in self._searcher.search(restricted, query.depth, count=False).hits]
+
+    def _find_rows(
+        self, filters: Filters, without_pages: tuple[str, ...]
+    ) -> tuple[NDArray[np.int64], list[tantivy.DocAddress]]:
+        everything = self._restricted(tantivy.Query.all_query(), filters, without_pages)
+        hits = self._searcher.search(everything, max(1, self.count()), False, "row", order=tantivy.Order.Asc).hits
+        return np.array([row for row, _ in hits], np.int64), [address for _, address in hits]

@@ -1,0 +1,89 @@
+"""What every engine does. One engine object serves one alias."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager
+from typing import TYPE_CHECKING, NamedTuple, Protocol
+
+import msgspec
+
+from news_corpus.errors import NewstablesError
+
+if TYPE_CHECKING:
+    from plugin_bridge.card import Card
+    from plugin_bridge.document import Document, Entry, Stored
+    from plugin_bridge.query import Query
+
+
+class EngineError(NewstablesError):
+    """A request that failed. `status` is the HTTP status, or 0 if no answer came."""
+
+    def __init__(self, message: str, status: int = 0) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+class IndexBusyError(NewstablesError):
+    """Another run holds the index."""
+
+
+class StaleGenerationError(NewstablesError):
+    """The alias has moved to another generation, which needs its own bundle."""
+
+
+class Shape(msgspec.Struct, frozen=True):
+    """`replicas` of None means one where the cluster has room for it."""
+
+    dimensions: int
+    shards: int = 1
+    replicas: int | None = None
+
+
+class Rejection(NamedTuple):
+    id: str
+    cause: str
+
+
+class Engine(Protocol):
+    """Its `str` names the alias and the engine, and holds no secret."""
+
+    alias: str
+
+    def current(self) -> str | None:
+        """The generation that the alias points to."""
+
+    def search(self, generation: str, query: "Query") -> list["Card"]:
+        """The candidates, in one round trip. Raises StaleGenerationError if the alias points elsewhere."""
+
+    def fetch(self, generation: str, ids: Sequence[str]) -> dict[str, "Stored"]:
+        """Those of the tables that exist."""
+
+    def get(self, key: str) -> bytes | None:
+        """A record kept beside the tables."""
+
+    def put(self, key: str, record: bytes) -> None: ...
+
+    def remove(self, key: str) -> None: ...
+
+    def lock(self) -> AbstractContextManager[Callable[[], None]]:
+        """Become the only writer, or raise IndexBusyError. Yields a check that raises once the lock is lost."""
+
+    def create(self, generation: str, shape: Shape) -> None:
+        """Make an empty generation, unless it exists."""
+
+    def write(self, generation: str, documents: Sequence["Document"]) -> list[Rejection]:
+        """Add or replace tables, durably."""
+
+    def delete(self, generation: str, ids: Sequence[str]) -> None: ...
+
+    def refresh(self, generation: str) -> None:
+        """Let searches see all that was written."""
+
+    def count(self, generation: str) -> int: ...
+
+    def entries(self, generation: str) -> Iterator["Entry"]: ...
+
+    def swap(self, old: str | None, new: str) -> None:
+        """Move the alias, atomically."""
+
+    def drop(self, generation: str) -> None:
+        """Delete a generation, if it exists."""

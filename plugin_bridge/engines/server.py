@@ -1,0 +1,161 @@
+"""Elasticsearch and OpenSearch. A generation is an index; records are documents of the index `ALIAS.store`."""
+
+from base64 import b64decode
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager
+from typing import Any
+
+import msgspec
+
+from news_corpus.errors import NewstablesError
+from news_corpus.table import Table
+from plugin_bridge.card import Card, decode_card, pack_table
+from plugin_bridge.document import Document, Entry, Stored
+from plugin_bridge.engines import bodies
+from plugin_bridge.engines.bodies import Json
+from plugin_bridge.engines.bulk import send_bulk
+from plugin_bridge.engines.connection import Connection, attempts, is_passing
+from plugin_bridge.engines.lease import Lease
+from plugin_bridge.engines.protocol import EngineError, Rejection, Shape, StaleGenerationError
+from plugin_bridge.query import Query
+
+PAGE_SIZE = 10_000
+SEARCH_REPLY = ",".join(
+    f"responses.{path}" for path in ("status", "error", "_shards.failed", "hits.hits._index", "hits.hits.fields")
+)
+
+
+class ServerEngine:
+    def __init__(self, connection: Connection, alias: str) -> None:
+        self.connection, self.alias = connection, alias
+        self._request = connection.request
+        self._store = f"{alias}.store"
+
+    def __str__(self) -> str:
+        return f"the index {self.alias!r} at {self.connection.url}"
+
+    def current(self) -> str | None:
+        # The one way to see an alias that a read-only key has.
+        found = self._request("GET", f"/_resolve/index/{self.alias}*")
+        for kind in ("aliases", "indices", "data_streams"):
+            for item in found.get(kind, []):
+                if item["name"] == self.alias:
+                    return "+".join(item.get("indices", [self.alias]))
+        return None
+
+    def search(self, generation: str, query: Query) -> list[Card]:
+        searches = bodies.candidate_searches(self.connection.product, query)
+        hits = [
+            hit for reply in self._multi_search(generation, searches) for hit in reply.get("hits", {}).get("hits", [])
+        ]
+        if any(hit["_index"] != generation for hit in hits) or (not hits and self.current() != generation):
+            raise StaleGenerationError
+        return [decode_card(b64decode(card)) for card in {hit["fields"]["card"][0] for hit in hits}]
+
+    def _multi_search(self, generation: str, searches: list[Json]) -> list[Json]:
+        if not searches:
+            return []
+        body = bodies.ndjson(line for search in searches for line in ({}, search))
+        for _ in attempts(self.connection.patience):
+            replies: list[Json] = self._request("POST", f"/{self.alias}/_msearch?filter_path={SEARCH_REPLY}", body)[
+                "responses"
+            ]
+            failed: Json = next(filter(None, map(_failure, replies)), {})
+            if not failed:
+                return replies
+            if self.current() != generation:  # Another generation may refuse this one's vector.
+                raise StaleGenerationError
+            if not is_passing(failed["status"], failed):
+                break
+        raise self.connection.error(failed["status"], failed)
+
+    def fetch(self, generation: str, ids: Sequence[str]) -> dict[str, Stored]:
+        if not ids:
+            return {}
+        found = self._request("POST", f"/{generation}/_mget?_source_includes=card,table", {"ids": list(ids)})["docs"]
+        if failed := next((document for document in found if "error" in document), None):
+            raise self.connection.error(503, failed)
+        return {document["_id"]: _stored(document["_source"]) for document in found if document["found"]}
+
+    def get(self, key: str) -> bytes | None:
+        found = self._request("GET", f"/{self._store}/_doc/{key}", allowed=[404])
+        return b64decode(found["_source"]["data"]) if found else None
+
+    def put(self, key: str, record: bytes) -> None:
+        self._request("PUT", f"/{self._store}/_doc/{key}", {"data": record})
+
+    def remove(self, key: str) -> None:
+        self._request("DELETE", f"/{self._store}/_doc/{key}", allowed=[404])
+
+    def lock(self) -> AbstractContextManager[Callable[[], None]]:
+        self.ensure_index(self._store, bodies.index_body("store"))
+        return Lease(self.connection, self._store, str(self)).held()
+
+    def create(self, generation: str, shape: Shape) -> None:
+        self.ensure_index(generation, bodies.generation_body(self.connection.product, shape))
+
+    def ensure_index(self, name: str, body: Json) -> None:
+        """Create an index, or make sure that the one of that name is ours."""
+        found = self._request("GET", f"/{name}/_mapping?filter_path=*.mappings._meta", allowed=[404])
+        if found is None:
+            try:
+                self._request("PUT", f"/{name}", body)
+            except EngineError as error:
+                if "resource_already_exists" not in str(error):
+                    raise
+        elif bodies.OWNER_MARK not in found.get(name, {}).get("mappings", {}).get("_meta", {}):
+            raise NewstablesError(f"{name!r} exists at {self.connection.url}, but newstables did not make it")
+
+    def write(self, generation: str, documents: Sequence[Document]) -> list[Rejection]:
+        actions = [(document.entry.id, bodies.bulk_lines(document)) for document in documents]
+        return send_bulk(self.connection, generation, actions)
+
+    def delete(self, generation: str, ids: Sequence[str]) -> None:
+        send_bulk(self.connection, generation, [(id_, bodies.ndjson([{"delete": {"_id": id_}}])) for id_ in ids])
+
+    def refresh(self, generation: str) -> None:
+        self._whole_reply(f"/{generation}/_refresh")
+
+    def count(self, generation: str) -> int:
+        return int(self._whole_reply(f"/{generation}/_count")["count"])
+
+    def entries(self, generation: str) -> Iterator[Entry]:
+        # Only the lock's holder writes, so pages need no point in time.
+        body: Json = {"size": PAGE_SIZE, "sort": ["id"], "docvalue_fields": Entry._fields, **bodies.DOC_VALUES_ONLY}
+        target = f"/{generation}/_search?filter_path=_shards.failed,hits.hits.fields"
+        while hits := self._whole_reply(target, body).get("hits", {}).get("hits"):
+            page = [Entry._make(hit["fields"][field][0] for field in Entry._fields) for hit in hits]
+            yield from page
+            body["search_after"] = [page[-1].id]
+
+    def _whole_reply(self, target: str, body: Json | None = None) -> Any:
+        """A reply in which every shard took part."""
+        for _ in attempts(self.connection.patience):
+            reply = self._request("POST", target, body)
+            failed = _failure(reply)
+            if not failed:
+                return reply
+        raise self.connection.error(failed["status"], failed)
+
+    def swap(self, old: str | None, new: str) -> None:
+        # Without `must_exist`, a failed removal would leave the alias on both indexes.
+        removal = [{"remove": {"index": old, "alias": self.alias, "must_exist": True}}] if old else []
+        try:
+            self._request("POST", "/_aliases", {"actions": [*removal, {"add": {"index": new, "alias": self.alias}}]})
+        except EngineError:
+            if self.current() != new:  # The first try may have worked, with its answer lost.
+                raise
+
+    def drop(self, generation: str) -> None:
+        self._request("DELETE", f"/{generation}", allowed=[404])
+
+
+def _failure(reply: Json) -> Json:
+    if "error" in reply:
+        return reply
+    return {"status": 503, "error": "some shards did not answer"} if reply["_shards"]["failed"] else {}
+
+
+def _stored(source: Json) -> Stored:
+    card = decode_card(b64decode(source["card"]))
+    return Stored(card, card.packed_table or pack_table(msgspec.convert(source["table"], Table)))

@@ -1,0 +1,136 @@
+"""From an article to its tables: ask the engine for candidates, score them, and show the best."""
+
+import threading
+from collections.abc import Callable
+from typing import NamedTuple, TypeVar
+
+from encoder_export.encoder import Vectors
+from encoder_export.sequence import Segments
+from news_corpus.article import Article
+from news_corpus.errors import NewstablesError
+from plugin_bridge.bundle import Bundle
+from plugin_bridge.card import Card, unpack_table
+from plugin_bridge.engines.protocol import Engine, StaleGenerationError
+from plugin_bridge.generation import require_generation
+from plugin_bridge.hits import Hit, make_hit
+from plugin_bridge.options import SearchOptions
+from plugin_bridge.parts import open_bundle
+from plugin_bridge.query import ArticleTerms, Query, article_terms
+from plugin_bridge.ranking import crowding_pages, order_candidates
+from plugin_bridge.signals import Scores, SharedTerms, cosines, fuse, word_signals
+
+Result = TypeVar("Result")
+
+DEPTH = 60
+MOST_ROUNDS = 4
+MOST_SWAPS_FOLLOWED = 3
+
+
+class Reading(NamedTuple):
+    """An article as one bundle sees it."""
+
+    terms: ArticleTerms
+    vector: Vectors | None
+
+
+class Ranked(NamedTuple):
+    card: Card
+    relevance: float
+    signals: dict[str, float]
+
+
+class GenerationSearcher:
+    """Searches one generation, with that generation's own bundle."""
+
+    def __init__(self, engine: Engine) -> None:
+        self.engine = engine
+        self.generation = require_generation(engine)
+        self.bundle: Bundle = open_bundle(engine, self.generation)
+
+    def read(self, article: Article, options: SearchOptions) -> Reading:
+        vector = None
+        if options.method not in ("bm25", "tfidf"):
+            vector = self.bundle.encoder.encode_one(Segments(article.title, "", article.text), "article")
+        return Reading(article_terms(article, self.bundle.statistics), vector)
+
+    def candidates(self, reading: Reading, options: SearchOptions) -> list[Card]:
+        words = {} if options.method == "dense" else reading.terms.query_words()
+        query = Query(words, reading.vector, max(DEPTH, options.k + options.k // 2), options.filters)
+        cards: dict[str, Card] = {}
+        for _ in range(MOST_ROUNDS):  # One round, unless a few pages fill it.
+            found = self.engine.search(self.generation.name, query)
+            cards |= {card.id: card for card in found}
+            crowding = crowding_pages(found, query.depth, options.k)
+            if not crowding:
+                break
+            query = query._replace(without_pages=query.without_pages + crowding)
+        return list(cards.values())
+
+    def rank(self, reading: Reading, options: SearchOptions) -> list[Ranked]:
+        cards = self.candidates(reading, options)
+        if not cards:
+            return []
+        scores, signals = self._score(reading, cards, options)
+        best, surplus = order_candidates(cards, scores)
+        good_enough = [place for place in best + surplus if max(0.0, scores[place]) >= options.min_relevance]
+        return [
+            Ranked(
+                cards[place],
+                scores[place].clip(0, 1).item(),
+                {name: values[place].item() for name, values in signals.items()},
+            )
+            for place in good_enough[: options.k]
+        ]
+
+    def _score(self, reading: Reading, cards: list[Card], options: SearchOptions) -> tuple[Scores, dict[str, Scores]]:
+        signals = word_signals(reading.terms, SharedTerms(reading.terms, cards), cards)
+        if reading.vector is not None:
+            signals["dense"] = cosines(reading.vector, cards)
+            signals["hybrid"] = fuse(signals, reading.terms)
+        return signals[options.method], signals
+
+    def hits(self, reading: Reading, ranked: list[Ranked]) -> list[Hit]:
+        large = self.engine.fetch(self.generation.name, [card.id for card, _, _ in ranked if not card.packed_table])
+        return [
+            make_hit(unpack_table(card.packed_table or large[card.id].packed_table), relevance, signals, reading.terms)
+            for card, relevance, signals in ranked
+            if card.packed_table or card.id in large
+        ]
+
+
+class Searcher:
+    """Searches whichever generation the alias points to. Safe to share between threads."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._current: GenerationSearcher | None = None
+        self._opening = threading.Lock()
+
+    def current(self, stale: GenerationSearcher | None = None) -> GenerationSearcher:
+        with self._opening:
+            if self._current is None or self._current is stale:
+                self._current = GenerationSearcher(self._engine)
+            return self._current
+
+    def following_alias(self, work: Callable[[GenerationSearcher], Result]) -> Result:
+        searcher = self.current()
+        for _ in range(MOST_SWAPS_FOLLOWED):
+            try:
+                return work(searcher)
+            except NewstablesError as error:
+                # A generation that has been replaced may also have lost its bundle.
+                if not isinstance(error, StaleGenerationError) and self._engine.current() == searcher.generation.name:
+                    raise
+                searcher = self.current(stale=searcher)
+        raise NewstablesError(f"{self._engine} kept changing during the search")
+
+    def rank(self, article: Article, options: SearchOptions) -> list[Ranked]:
+        """The best tables without their evidence, which is quicker."""
+        return self.following_alias(lambda searcher: searcher.rank(searcher.read(article, options), options))
+
+    def search(self, article: Article, options: SearchOptions) -> list[Hit]:
+        def work(searcher: GenerationSearcher) -> list[Hit]:
+            reading = searcher.read(article, options)
+            return searcher.hits(reading, searcher.rank(reading, options))
+
+        return self.following_alias(work)

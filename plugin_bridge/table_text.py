@@ -1,0 +1,27 @@
+"""A table as text: for the BM25 fields, and for the encoder."""
+
+from itertools import chain, islice
+
+from encoder_export.sequence import Segments
+from news_corpus.table import Table, cell_text
+
+FIELD_WEIGHTS = {"title": 3.0, "section": 1.5, "caption": 1.5, "lead": 1.0, "headers": 1.0, "cells": 0.3}
+
+# More cells than any model has tokens.
+ENCODED_CELLS = 512
+
+
+def field_texts(table: Table) -> dict[str, str]:
+    return {
+        "title": table.title,
+        "section": table.section,
+        "caption": table.caption,
+        "lead": table.content,
+        "headers": " | ".join(table.header),
+        "cells": "\n".join(map(" | ".join, table.text_rows())),
+    }
+
+
+def table_segments(table: Table) -> Segments:
+    cells = islice(filter(None, map(cell_text, chain.from_iterable(table.rows))), ENCODED_CELLS)
+    return Segments(table.title, "", " ".join([table.section, table.caption, *table.header, table.content, *cells]))
