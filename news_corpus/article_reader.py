@@ -3,11 +3,11 @@
 import json
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import partial
 from io import BufferedReader, RawIOBase
 from pathlib import Path
-from typing import cast
+from typing import Any, cast
 
 from news_corpus.article import Article, parse_article
 from news_corpus.errors import InputError
@@ -25,6 +25,17 @@ from news_corpus.json_records import LINE_SUFFIXES, json_texts
 STARTS_AS_JSON = re.compile(r'\s*(\{\s*["}]|\[\s*[{\]])')
 STARTS_AS_HTML = re.compile(r"\s*<[!?a-zA-Z]")
 LONGEST_HEADLINE = 200
+
+ArticleLike = Article | Mapping[str, Any] | str
+
+
+def as_article(article: ArticleLike) -> Article:
+    if isinstance(article, Article):
+        article = {name: getattr(article, name) for name in Article.__struct_fields__}
+    try:
+        return parse_article(text_fields(article) if isinstance(article, str) else article, default_id="1")
+    except ValueError as error:
+        raise InputError("the article", str(error)) from None
 
 
 def read_articles(source: str | Path) -> Iterator[Article | InputError]:

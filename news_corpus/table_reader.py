@@ -58,13 +58,17 @@ READERS: dict[str, Callable[[BufferedReader, str, ReadOptions], Iterator[Item]]]
 }
 
 
+def is_table_file(name: str) -> bool:
+    return format_suffix(name) in READERS
+
+
 def table_files(source: Path) -> list[TableFile]:
     """The source itself, or the files of known formats under it. Raises InputError if there are none."""
     try:
         source.stat()
         if not source.is_dir():
             return [TableFile(source, source.name)]
-        paths = [path for path in files_under(source) if format_suffix(path.name) in READERS]
+        paths = [path for path in files_under(source) if is_table_file(path.name)]
     except OSError as error:
         raise InputError(str(error.filename or source), describe(error)) from None
     if not paths:

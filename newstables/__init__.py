@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from news_corpus.table import Table
     from news_corpus.table_reader import read_tables
     from newstables.api import TableIndex
+    from newstables.entities import EntityRanker
     from plugin_bridge.engines.access import Access
     from plugin_bridge.engines.protocol import IndexBusyError
     from plugin_bridge.hits import Hit
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 _MODULES = {
     "Access": "plugin_bridge.engines.access",
     "Article": "news_corpus.article",
+    "EntityRanker": "newstables.entities",
     "Filters": "plugin_bridge.options",
     "Hit": "plugin_bridge.hits",
     "IndexBusyError": "plugin_bridge.engines.protocol",
@@ -39,6 +41,7 @@ _MODULES = {
 __all__ = [
     "Access",
     "Article",
+    "EntityRanker",
     "Filters",
     "Hit",
     "IndexBusyError",

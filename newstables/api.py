@@ -1,15 +1,13 @@
 """The Python API."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 from indexer import upkeep
 from indexer.options import IndexOptions, Report
 from indexer.status import Status, read_status
-from news_corpus.article import Article, parse_article
-from news_corpus.article_reader import text_fields
-from news_corpus.errors import InputError
+from news_corpus.article_reader import ArticleLike, as_article
 from news_corpus.reading import ReadOptions
 from news_corpus.streams import threaded_map, usable_cores
 from newstables import defaults
@@ -19,17 +17,6 @@ from plugin_bridge.hits import Hit
 from plugin_bridge.options import DEFAULT_METHOD, Filters, Method, SearchOptions
 from plugin_bridge.parts import Shelf
 from plugin_bridge.searcher import Searcher
-
-ArticleLike = Article | Mapping[str, Any] | str
-
-
-def as_article(article: ArticleLike) -> Article:
-    if isinstance(article, Article):
-        article = {name: getattr(article, name) for name in Article.__struct_fields__}
-    try:
-        return parse_article(text_fields(article) if isinstance(article, str) else article, default_id="1")
-    except ValueError as error:
-        raise InputError("the article", str(error)) from None
 
 
 class TableIndex:

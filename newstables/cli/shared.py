@@ -4,6 +4,7 @@ import functools
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
 from typing import Any, TypeVar
 
 import click
@@ -28,6 +29,10 @@ def options(*decorators: Callable[[Command], Command]) -> Callable[[Command], Co
     return lambda command: functools.reduce(lambda made, decorate: decorate(made), reversed(decorators), command)
 
 
+FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+
+out_option = click.option("--out", type=click.Path(path_type=Path), required=True, help="Where to write the result.")
 json_option = option("--json", "as_json", is_flag=True, help="Print JSON, for programs.")
 
 
@@ -40,9 +45,7 @@ def with_index(command: Command) -> Command:
         option("--api-key", help="Better given as NEWSTABLES_API_KEY."),
         option("--user"),
         option("--password", help="Better given as NEWSTABLES_PASSWORD."),
-        option(
-            "--ca-file", type=click.Path(exists=True, dir_okay=False), help="The authority of the server's certificate."
-        ),
+        option("--ca-file", type=FILE, help="The authority of the server's certificate."),
         option("--aws-region", help="Sign requests for Amazon OpenSearch Service."),
         option(
             "--timeout", type=click.FloatRange(0, min_open=True), default=60, help="Seconds that a request may take."

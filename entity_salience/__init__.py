@@ -1,0 +1,1 @@
+"""Knowledge base, linking, hypernyms, salience features and model."""

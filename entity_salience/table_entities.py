@@ -1,0 +1,92 @@
+"""The entities of a table: what it is about, what its cells hold, and what kind of thing each column lists."""
+
+import re
+from collections import Counter
+from itertools import zip_longest
+from typing import NamedTuple
+
+from entity_salience.hypernyms import head_of
+from entity_salience.knowledge_base import Entity, KnowledgeBase
+from entity_salience.names import FUNCTION_WORDS, LONGEST_NAME, PLACE_MODIFIERS, TOKEN, entity_key, token_key
+from entity_salience.spotting import MOST_NAME_WORDS
+from news_corpus.table import Cell, Table
+
+CELL_PARTS = re.compile(r"[,;/()]| [-–] | vs?\.? ")
+VOTING_ROWS = 50
+LEAST_AGREEMENT = 0.3
+MOST_HEADING_WORDS = 40
+
+
+class Column(NamedTuple):
+    header: str
+    example: str
+    hypernym: str
+
+
+class TableEntities(NamedTuple):
+    """Entities are given by their keys. `rows` counts the rows that hold each."""
+
+    about: set[str]
+    context: set[str]
+    key_column: set[str]
+    rows: Counter[str]
+    columns: list[Column]
+
+
+def cell_entities(cell: Cell, knowledge: KnowledgeBase) -> tuple[Entity, ...]:
+    if not isinstance(cell, str):
+        return tuple(map(knowledge.by_title, cell.links))
+    if not 1 < len(cell) <= LONGEST_NAME or not cell.lstrip("\"'“")[:1].isalpha():
+        return ()
+    whole = knowledge.by_name(cell)
+    if not CELL_PARTS.search(cell):
+        return (whole,)
+    parts = (part.strip() for part in CELL_PARTS.split(cell))
+    return (whole, *(knowledge.by_name(part) for part in parts if len(part) > 1 and part[0].isalpha()))
+
+
+def heading_keys(heading: str) -> set[str]:
+    """The key of every stretch of a title or caption that could be a name."""
+    tokens = TOKEN.findall(heading)[:MOST_HEADING_WORDS]
+    keys = list(map(token_key, tokens))
+    return {
+        entity_key(" ".join(keys[start:end]))
+        for start in range(len(keys))
+        if not tokens[start].islower() and not (start and keys[start - 1] in PLACE_MODIFIERS)
+        for end in range(start + 1, min(len(keys), start + MOST_NAME_WORDS) + 1)
+        if keys[end - 1] not in FUNCTION_WORDS
+    }
+
+
+def table_entities(table: Table, knowledge: KnowledgeBase) -> TableEntities:
+    linked = {cell: cell_entities(cell, knowledge) for cell in {cell for row in table.rows for cell in row}}
+    keys = {cell: [entity.key for entity in entities] for cell, entities in linked.items()}
+    rows = Counter(key for row in table.rows for key in {key for cell in row for key in keys[cell]})
+    voters = list(zip_longest(*table.rows[:VOTING_ROWS], fillvalue=""))
+    named = [[entities[0] for cell in column if (entities := linked.get(cell))] for column in voters]
+    # The key column is the first that tells most rows apart by name.
+    distinct = [len(set(column)) for column in named]
+    key_place = next((place for place, count in enumerate(distinct) if count and count >= 0.7 * max(distinct)), None)
+    headers = [*table.header, *[""] * len(named)]
+    return TableEntities(
+        about=heading_keys(table.title) | {knowledge.by_title(table.title).key},
+        context=heading_keys(table.section) | heading_keys(table.caption),
+        key_column={
+            key for row in table.rows if key_place is not None and key_place < len(row) for key in keys[row[key_place]]
+        },
+        rows=rows,
+        columns=[column for pair in zip(headers, named, strict=False) if (column := _agreed_column(*pair))],
+    )
+
+
+def _agreed_column(header: str, entities: list[Entity]) -> Column | None:
+    """The hypernym on which most of a column's entities agree: in full, or failing that in its last word."""
+    typed = [entity for entity in dict.fromkeys(entities) if entity.hypernym]
+    if not typed:
+        return None
+    head, votes = Counter(head_of(entity.hypernym) for entity in typed).most_common(1)[0]
+    if votes < max(min(2, len(set(entities))), LEAST_AGREEMENT * len(typed)):
+        return None
+    agreeing = [entity for entity in typed if head_of(entity.hypernym) == head]
+    full, full_votes = Counter(entity.hypernym for entity in agreeing).most_common(1)[0]
+    return Column(header, agreeing[0].name, full if 2 * full_votes > votes else head)

@@ -1,0 +1,1 @@
+"""Pair mining, folds, training the rerank, baselines and evaluation."""
