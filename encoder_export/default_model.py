@@ -16,8 +16,8 @@ BASE_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 DEFAULT_RECIPE = Recipe(
     base=BASE_REPOSITORY,
     weights=BASE_REVISION,
-    table=InputLayout(Budget(24, 0, 69)),
-    article=InputLayout(Budget(50, 0, 203)),
+    table=InputLayout(Budget(24, 10, 58)),
+    article=InputLayout(Budget(50, 20, 182)),
 )
 
 

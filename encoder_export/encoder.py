@@ -17,6 +17,13 @@ Vectors = NDArray[np.float32]
 
 # Sound int8 stays above 0.97 on the probes; saturated arithmetic or other weights fall well below.
 LEAST_PROBE_COSINE = 0.95
+GPUS = ("CUDAExecutionProvider", "ROCMExecutionProvider")
+
+
+def _for_gpu(path: Path) -> bytes:
+    from encoder_export.dequantising import dequantised
+
+    return dequantised(path)
 
 
 class Graph:
@@ -29,10 +36,14 @@ class Graph:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.log_severity_level = 4
+        providers = [name for name in onnxruntime.get_available_providers() if name in (*GPUS, "CPUExecutionProvider")]
         try:
             # The fused skip-and-normalise kernel is several times slower on CPUs than the two apart.
             self._session = onnxruntime.InferenceSession(
-                str(path), options, ["CPUExecutionProvider"], disabled_optimizers=["SkipLayerNormFusion"]
+                _for_gpu(path) if providers[0] in GPUS else str(path),
+                options,
+                providers,
+                disabled_optimizers=["SkipLayerNormFusion"],
             )
         except Exception as error:  # onnxruntime's errors share no base class.
             raise NewstablesError(f"{path} cannot be loaded: {error}") from None

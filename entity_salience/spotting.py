@@ -89,7 +89,7 @@ class Spotter:
         return self.text.tokens[place] in CONNECTORS and self.text.gaps[place + 1] == "-"
 
     def _topic_end(self, place: int) -> int:
-        """Where a lower-case topic such as "lung cancer" ends: the title of a page, and a word that the story dwells on."""
+        """Where a topic such as "lung cancer" ends: a page's title, in a word that the story dwells on."""
         key = self.text.keys[place]
         places = self.text.places[key]
         if key in NEVER_NAMES or len(places) < (2 if places[0] < self.text.title_length else TOPIC_MENTIONS):

@@ -10,33 +10,14 @@ from typing import NamedTuple
 import msgspec
 
 from encoder_export.model_folder import read_manifest
-from indexer.options import DEFAULT_MODEL, IndexOptions
+from indexer.given_parts import FROM_TABLES, Given, with_defaults
+from indexer.options import IndexOptions
 from indexer.records import State, save_state
 from news_corpus.table import Table
 from plugin_bridge.engines.protocol import Engine, Shape
 from plugin_bridge.generation import FORMAT, Generation, Part, generation_key
 from plugin_bridge.parts import Shelf, local_folder, pack, publish
 from plugin_bridge.term_statistics import write_term_statistics
-
-
-class Given(NamedTuple):
-    """A part of the bundle that the caller names. Its folder is only made if it is needed."""
-
-    identity: str
-    description: str
-    folder: Callable[[], Path]
-
-
-def given_encoder(model: str | Path) -> Given:
-    from encoder_export.default_model import DEFAULT_RECIPE, default_model
-
-    is_default = model == DEFAULT_MODEL
-    recipe = DEFAULT_RECIPE if is_default else read_manifest(Path(model)).recipe
-    return Given(recipe.digest, recipe.description, default_model if is_default else lambda: Path(model))
-
-
-def given_parts(options: IndexOptions) -> dict[str, Given]:
-    return {"encoder": given_encoder(options.model)} if options.model else {}
 
 
 def difference(generation: Generation, given: dict[str, Given], options: IndexOptions) -> str:
@@ -70,10 +51,20 @@ class Publisher(NamedTuple):
             publish(self.engine, part, archive, self.shelf)
         return part
 
-    def learn(self, write: Callable[[Path], object], description: str) -> Part:
+    def learn(self, write: Callable[[Path], object]) -> Part:
         with tempfile.TemporaryDirectory() as folder:
             write(Path(folder))
-            return self.publish(Path(folder), "", description)
+            return self.publish(Path(folder), FROM_TABLES, "learned from the tables")
+
+
+def _write_knowledge(tables: Iterator[Table], folder: Path) -> None:
+    from entity_salience.dumps.tables import add_table
+    from entity_salience.knowledge_builder import KnowledgeBuilder
+
+    builder = KnowledgeBuilder()
+    for table in tables:
+        add_table(table, builder)
+    builder.write(folder)
 
 
 def start_generation(
@@ -87,12 +78,14 @@ def start_generation(
     """Models that are not given stay as the live generation has them; what comes from the tables is learned anew."""
     publisher = Publisher(engine, state, options.shelf)
     parts = dict(live.parts) if live else {}
-    if "encoder" not in parts.keys() | given.keys():
-        given = given | {"encoder": given_encoder(DEFAULT_MODEL)}
-    for name, (identity, description, folder) in given.items():
-        if name not in parts or parts[name].identity != identity:
+    for name, (identity, description, folder) in with_defaults(given, parts).items():
+        if identity == FROM_TABLES:
+            parts.pop(name, None)
+        elif name not in parts or parts[name].identity != identity:
             parts[name] = publisher.publish(folder(), identity, description)
-    parts["terms"] = publisher.learn(lambda folder: write_term_statistics(tables(), folder), "from the tables")
+    if "knowledge" not in parts or parts["knowledge"].identity == FROM_TABLES:
+        parts["knowledge"] = publisher.learn(lambda folder: _write_knowledge(tables(), folder))
+    parts["terms"] = publisher.learn(lambda folder: write_term_statistics(tables(), folder))
 
     dimensions = read_manifest(local_folder(engine, parts["encoder"])).dimensions
     shape = _shape(msgspec.structs.replace(live.shape, dimensions=dimensions) if live else Shape(dimensions), options)

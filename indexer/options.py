@@ -7,14 +7,15 @@ from news_corpus.errors import InputError
 from news_corpus.reading import ReadOptions
 from plugin_bridge.parts import Shelf
 
-DEFAULT_MODEL = "default"
-
 
 @dataclass(frozen=True, kw_only=True)
 class IndexOptions:
-    """`model`, `shards` and `replicas`, when left out, stay as the index has them."""
+    """Each model is a folder or "default". Models, shards and replicas that are left out stay as the index has them."""
 
     model: str | Path | None = None
+    kb: str | Path | None = None
+    salience: str | Path | None = None
+    ranker: str | Path | None = None
     shards: int | None = None
     replicas: int | None = None
     shelf: Shelf | None = None
@@ -23,6 +24,7 @@ class IndexOptions:
     dry_run: bool = False
     max_delete: float = 0.25
     threads: int | None = None
+    ray: str | None = None
     max_rate: float | None = None
     progress: bool = False
 

@@ -12,17 +12,20 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from indexer.building import difference, given_parts, start_generation
+from indexer.building import difference, start_generation
+from indexer.given_parts import given_parts
 from indexer.options import IndexOptions, Report
 from indexer.records import Ledger, RunNote, SourceNote, follow_alias, read_ledger, read_state, save_ledger, save_state
 from indexer.sources import Source, find_sources
 from indexer.spool import Spool
 from indexer.survey import Survey
 from indexer.upkeep import remove_unused
+from indexer.workers import LocalWorkers, Workers
 from indexer.writing import Origin, documents_of, write_documents
 from news_corpus.errors import InputError, NewstablesError
+from news_corpus.extras import require_extra
 from news_corpus.reading import Item, ReadOptions
-from news_corpus.table_reader import TableFile, read_file
+from news_corpus.table_reader import TableFile
 from plugin_bridge.document import Document, Entry
 from plugin_bridge.engines.protocol import Engine, IndexBusyError, Rejection
 from plugin_bridge.generation import Generation, current_generation, read_generation
@@ -54,6 +57,15 @@ def index_sources(engine: Engine, paths: Sequence[str | Path], options: IndexOpt
     return report
 
 
+def _workers(options: IndexOptions) -> Workers:
+    if options.ray is None:
+        return LocalWorkers(options.threads)
+    require_extra("ray", "ray")
+    from indexer.ray_workers import RayWorkers
+
+    return RayWorkers(options.ray)
+
+
 class Run:
     def __init__(self, engine: Engine, options: IndexOptions, check_lock: Callable[[], None]) -> None:
         self.engine, self.options, self.check_lock = engine, options, check_lock
@@ -62,6 +74,7 @@ class Run:
         self.ledger = read_ledger(engine, self.live.name) if self.live else Ledger()
         self.indexed = cache(lambda: self._entries(self.live))
         self.given = given_parts(options)
+        self.workers = _workers(options)
         self.report = Report()
 
     def run_and_note(self, paths: Sequence[str | Path]) -> Report:
@@ -144,7 +157,7 @@ class Run:
                     yield item
 
             def read_files(files: list[TableFile], options: ReadOptions) -> Iterator[Iterator[Item]]:
-                return (counted(read_file(file, options)) for file in files)
+                return map(counted, self.workers.read(files, options))
 
             survey.read(sources, self.options.reading, read_files)
         self.report.errors += survey.errors
@@ -206,7 +219,7 @@ class Run:
         if missing := [entry for id_, entry in held.items() if entry != present.get(id_)]:
             same_encoder = self.live is not None and self.live.parts["encoder"] == target.parts["encoder"]
             jobs = self._origin(survey).jobs(missing, same_encoder)
-            documents = documents_of(jobs, open_bundle(self.engine, target), self.options)
+            documents = documents_of(jobs, open_bundle(self.engine, target), self.workers)
             self.report.encoded, rejections = write_documents(documents, write, len(missing), self.options)
             for id_, cause in rejections:
                 self._note_rejection(held.pop(id_), cause, survey)

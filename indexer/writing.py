@@ -2,18 +2,18 @@
 
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import partial
+from itertools import chain
 from typing import NamedTuple
 
 from tqdm import tqdm
 
 from indexer.options import IndexOptions
 from indexer.spool import Spool
+from indexer.workers import Job, Workers
 from news_corpus.errors import NewstablesError
-from news_corpus.streams import chunks, threaded_map, usable_cores
+from news_corpus.streams import chunks, threaded_map
 from plugin_bridge.bundle import Bundle
-from plugin_bridge.card import Card
-from plugin_bridge.document import Document, Entry, Stored, build_document
+from plugin_bridge.document import Document, Entry, Stored
 from plugin_bridge.engines.protocol import Engine, Rejection
 
 FETCH_TABLES = 200
@@ -21,12 +21,6 @@ FETCH_TABLES = 200
 TABLE_BYTES = 4096
 JOB_BYTES = 16 * TABLE_BYTES
 BATCH_TABLES = 400
-
-
-class Job(NamedTuple):
-    entry: Entry
-    packed_table: bytes
-    earlier: Card | None
 
 
 class Origin(NamedTuple):
@@ -57,19 +51,12 @@ class Origin(NamedTuple):
                 yield Job(entry, packed, stored[entry.id].card if reuse_vectors and entry.id in stored else None)
 
 
-def build_documents(bundle: Bundle, jobs: list[Job]) -> list[Document]:
-    return [build_document(bundle, *job) for job in jobs]
-
-
 def _weight(item: Job | Document) -> int:
     return max(TABLE_BYTES, len(item.packed_table))
 
 
-def documents_of(jobs: Iterable[Job], bundle: Bundle, options: IndexOptions) -> Iterator[Document]:
-    # One thread more than cores, because each spends some time waiting for the interpreter lock.
-    threads = options.threads or usable_cores() + 1
-    for documents in threaded_map(partial(build_documents, bundle), chunks(jobs, JOB_BYTES, _weight), threads):
-        yield from documents
+def documents_of(jobs: Iterable[Job], bundle: Bundle, workers: Workers) -> Iterator[Document]:
+    return chain.from_iterable(workers.build(bundle, chunks(jobs, JOB_BYTES, _weight)))
 
 
 def write_documents(

@@ -4,16 +4,18 @@ import json
 import re
 import sys
 from collections.abc import Iterator, Mapping
+from contextlib import nullcontext
 from functools import partial
-from io import BufferedReader, RawIOBase
+from io import BufferedReader
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 from news_corpus.article import Article, parse_article
 from news_corpus.errors import InputError
 from news_corpus.files import (
     READ_ERRORS,
     decode_text,
+    decompressed,
     describe,
     format_suffix,
     open_file,
@@ -43,11 +45,7 @@ def read_articles(source: str | Path) -> Iterator[Article | InputError]:
     from_stdin = str(source) == "-"
     name = "stdin" if from_stdin else str(source)
     try:
-        with (
-            cast(BufferedReader, BufferedReader(cast(RawIOBase, sys.stdin.buffer)))
-            if from_stdin
-            else open_file(Path(source)) as stream
-        ):
+        with nullcontext(decompressed(sys.stdin.buffer, name)) if from_stdin else open_file(Path(source)) as stream:
             articles = _read_stream(stream, name)
             yield next(articles, None) or InputError(name, "there is no article in it")
             yield from articles

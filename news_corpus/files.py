@@ -6,16 +6,19 @@ import lzma
 import os
 import zlib
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from io import BufferedReader
 from pathlib import Path, PurePath
+from tarfile import TarError
 from typing import Any
+from zipfile import BadZipFile
 
 from news_corpus.limits import MAX_DOCUMENT_BYTES, check_limit
 
 DECOMPRESSORS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 
 # What a missing, damaged or malformed file can raise while it is read.
-READ_ERRORS = (OSError, EOFError, ValueError, zlib.error, lzma.LZMAError)
+READ_ERRORS = (OSError, EOFError, ValueError, zlib.error, lzma.LZMAError, TarError, BadZipFile)
 
 
 def describe(error: Exception) -> str:
@@ -33,9 +36,15 @@ def format_suffix(name: str) -> str:
     return uncompressed_name(name).suffix.lower()
 
 
-def open_file(path: Path) -> BufferedReader:
-    decompress = DECOMPRESSORS.get(path.suffix.lower())
-    return BufferedReader(decompress(path), 2**16) if decompress else path.open("rb")
+def decompressed(raw: Any, name: str) -> BufferedReader:
+    decompress = DECOMPRESSORS.get(PurePath(name).suffix.lower())
+    return BufferedReader(decompress(raw) if decompress else raw, 2**16)
+
+
+@contextmanager
+def open_file(path: Path) -> Iterator[BufferedReader]:
+    with path.open("rb") as raw:
+        yield decompressed(raw, path.name)
 
 
 def read_whole(stream: BufferedReader) -> bytes:

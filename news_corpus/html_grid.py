@@ -7,7 +7,7 @@ from urllib.parse import unquote
 from lxml import etree
 
 from news_corpus.limits import MAX_COLUMN_SPAN, MAX_ROW_SPAN, MAX_TABLE_CELLS, check_limit
-from news_corpus.table import Cell, LinkedCell, cell_text
+from news_corpus.table import Cell, LinkedCell, cell_text, join_headers
 
 Element = Any  # lxml's stubs make its element type too awkward to name.
 
@@ -18,8 +18,11 @@ UNSEEN_CLASSES = frozenset(
 BREAKING_TAGS = frozenset({"br", "p", "div", "li", "dd", "dt", "tr", "td", "th", "hr", "caption"})
 HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 FOOTNOTE_MARK = re.compile(r"\[[^\]]{1,12}\]|[*†‡]+")
-WIKI_LINK = re.compile(r"(?:\./|(?:(?:https?:)?//[\w.-]+\.wikipedia\.org)?/wiki/|/index\.php/)([^#?]+)(?:#|$)")
-NOT_AN_ARTICLE = re.compile(r"(File|Image|Category|Help|Wikipedia|Special|Portal|Template|Talk|User)([ _]talk)?:")
+WIKI_LINK = re.compile(
+    r"(?:\./|(?:(?:https?:)?//[\w.-]+\.wikipedia\.org)?/wiki/|(?:/\w+)?/index\.php(?:/|\?title=))([^#?&]+)(?:#|$)"
+)
+# A namespace, in any language. In an article's title a colon has a space after it.
+NOT_AN_ARTICLE = re.compile(r"[^\W\d]+(?: talk)?:\S")
 LEADING_NUMBER = re.compile(r"\W*?(\d{1,9})")
 
 
@@ -77,9 +80,8 @@ def visible_text(element: Element) -> str:
 def linked_title(href: str) -> str:
     """The title of the wiki article that a link points to, if it does."""
     match = WIKI_LINK.match(href)
-    if not match or NOT_AN_ARTICLE.match(match[1]):
-        return ""
-    return unquote(match[1]).replace("_", " ")
+    title = unquote(match[1]).replace("_", " ") if match else ""
+    return "" if NOT_AN_ARTICLE.match(title) else title
 
 
 def read_grid(table: Element) -> Grid:
@@ -159,10 +161,3 @@ def _is_header(row: Element, cells: list[Element], is_first: bool) -> bool:
 def _is_bold(cell: Element) -> bool:
     bold = next(cell.iter("b", "strong"), None)
     return bold is not None and visible_text(bold) == visible_text(cell)
-
-
-def join_headers(header_rows: list[list[Cell]]) -> list[str]:
-    """One name a column, from stacked header rows: `Votes` above `%` is `Votes %`."""
-    width = max(map(len, header_rows), default=0)
-    columns = ([cell_text(row[column]) for row in header_rows if column < len(row)] for column in range(width))
-    return [" ".join(filter(None, dict.fromkeys(names))) for names in columns]

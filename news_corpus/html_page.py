@@ -99,7 +99,7 @@ def page_tables(root: Element, page: Table, where: str) -> Iterator[Table | Inpu
     section, number = "", 0
     for element in root.iter("table", *HEADINGS):
         if element.tag != "table":
-            section = visible_text(element)
+            section = section if _in_furniture(element) else visible_text(element)
         elif _holds_data(element):
             number += 1
             try:

@@ -60,8 +60,8 @@ def _bounded_lines(text: TextIOWrapper) -> Iterable[str]:
     read_line = partial(text.readline, MAX_DOCUMENT_BYTES + 1)
     while line := read_line():
         yield line
-        while len(line) > MAX_DOCUMENT_BYTES and not line.endswith("\n"):
-            line = read_line()
+        if len(line) > MAX_DOCUMENT_BYTES and not line.endswith("\n"):
+            check_limit(len(read_line()), MAX_DOCUMENT_BYTES, "characters in a line; the rest of the file is not read")
 
 
 def _document_texts(document: str, name: str, first_line: int) -> Iterator[JsonText]:

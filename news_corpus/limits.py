@@ -7,6 +7,9 @@ MAX_TABLE_CHARACTERS = 20_000_000
 MAX_ARTICLE_CHARACTERS = 2_000_000
 MAX_ID_BYTES = 512  # The servers' limit on `_id`.
 MAX_KEYWORD_CHARACTERS = 8191  # Fits a Lucene term whatever the characters.
+MAX_ARCHIVE_DEPTH = 2
+MAX_WORKBOOK_MEMORY = 2**30
+MAX_WORKBOOK_SECONDS = 60
 MAX_HTML_DEPTH = 2048  # libxml2's own limit.
 
 # The HTML standard clamps spans to these values.

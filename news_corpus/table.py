@@ -1,5 +1,6 @@
 """The table record, and its JSON form."""
 
+from collections.abc import Sequence
 from datetime import date
 from urllib.parse import urlsplit
 
@@ -51,6 +52,13 @@ class Table(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, gc=Fa
 
 def cell_text(cell: Cell) -> str:
     return cell if isinstance(cell, str) else cell.text
+
+
+def join_headers(header_rows: Sequence[Sequence[Cell]]) -> list[str]:
+    """One name a column, from stacked header rows: `Votes` above `%` is `Votes %`."""
+    width = max(map(len, header_rows), default=0)
+    columns = ([cell_text(row[column]) for row in header_rows if column < len(row)] for column in range(width))
+    return [" ".join(filter(None, dict.fromkeys(names))) for names in columns]
 
 
 def site_of(url: str) -> str:

@@ -1,8 +1,8 @@
-"""Reading the tables of one file, whatever its format."""
+"""Reading the tables of files, folders and archives, and giving each an id."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
-from io import BufferedReader
+from collections.abc import Iterator
+from io import BufferedReader, BytesIO
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
@@ -10,56 +10,30 @@ from typing import NamedTuple
 import msgspec
 from msgspec.structs import replace
 
+from news_corpus.archives import ARCHIVE_SUFFIXES, members
 from news_corpus.errors import InputError
-from news_corpus.files import (
-    READ_ERRORS,
-    describe,
-    files_under,
-    format_suffix,
-    open_file,
-    read_whole,
-    uncompressed_name,
-)
-from news_corpus.json_records import json_texts
-from news_corpus.page_rules import choose_tables
-from news_corpus.reading import Found, Item, Known, ReadOptions, Skipped, digest_of
-from news_corpus.table import Table, check_size, parse_table
+from news_corpus.files import READ_ERRORS, decompressed, describe, files_under, format_suffix, uncompressed_name
+from news_corpus.limits import MAX_ARCHIVE_DEPTH, check_limit
+from news_corpus.reading import Found, Item, ReadOptions, Skipped, digest_of
+from news_corpus.table import Table, check_size
+from news_corpus.table_formats import READERS
+
+KNOWN_FORMATS = ", ".join([*READERS, *ARCHIVE_SUFFIXES])
 
 
 class TableFile(NamedTuple):
-    """A file of a source. `name` is its path within the source, which stays when the source moves."""
+    """A file of a source. `name` is its path within the source, which stays when the source moves.
+
+    `content` stands in for the file on a host that cannot see it.
+    """
 
     path: Path
     name: str
-
-
-def _read_json(stream: BufferedReader, name: str, options: ReadOptions) -> Iterator[Item]:
-    for record in json_texts(stream, name):
-        text_digest = digest_of(record.text.encode(errors="surrogateescape"))
-        if known_id := options.known.get(text_digest):
-            yield Known(record.where, known_id)
-        elif isinstance(table := record.parse(parse_table), InputError):
-            yield table
-        else:
-            # A derived id depends on the tables before it, so such a record is always parsed.
-            yield Found(record.where, table, text_digest if table.id else "")
-
-
-def _read_html(stream: BufferedReader, name: str, options: ReadOptions) -> Iterator[Item]:
-    from news_corpus.html_page import describe_page, page_tables, parse_page
-
-    root = parse_page(read_whole(stream))
-    yield from choose_tables(page_tables(root, describe_page(root, uncompressed_name(name).stem), name), name, options)
-
-
-READERS: dict[str, Callable[[BufferedReader, str, ReadOptions], Iterator[Item]]] = {
-    **dict.fromkeys((".jsonl", ".ndjson", ".json"), _read_json),
-    **dict.fromkeys((".html", ".htm"), _read_html),
-}
+    content: bytes | None = None
 
 
 def is_table_file(name: str) -> bool:
-    return format_suffix(name) in READERS
+    return format_suffix(name) in READERS or format_suffix(name) in ARCHIVE_SUFFIXES
 
 
 def table_files(source: Path) -> list[TableFile]:
@@ -68,47 +42,68 @@ def table_files(source: Path) -> list[TableFile]:
         source.stat()
         if not source.is_dir():
             return [TableFile(source, source.name)]
-        paths = [path for path in files_under(source) if is_table_file(path.name)]
+        paths = list(files_under(source))
     except OSError as error:
         raise InputError(str(error.filename or source), describe(error)) from None
-    if not paths:
-        raise InputError(str(source), f"no file in it is of a known format ({', '.join(READERS)})")
-    return [TableFile(path, path.relative_to(source).as_posix()) for path in paths]
+    # A folder with nothing but dumps gets their own message.
+    known = [path for path in paths if is_table_file(path.name)] or [path for path in paths if _is_xml(path.name)]
+    if not known:
+        raise InputError(str(source), f"no file in it is of a known format ({KNOWN_FORMATS})")
+    return [TableFile(path, _storable(path.relative_to(source).as_posix())) for path in known]
+
+
+def _is_xml(name: str) -> bool:
+    return format_suffix(name).startswith(".xml")
+
+
+def _storable(name: str) -> str:
+    """A file's name, with any byte that is not UTF-8 spelled out."""
+    return name.encode(errors="surrogateescape").decode(errors="backslashreplace")
 
 
 def read_file(file: TableFile, options: ReadOptions) -> Iterator[Item]:
     """The file's tables, each with an id. What cannot be read comes as an error, in its place."""
-    name = str(file.path)
+    where = _storable(str(file.path))
+    try:
+        with file.path.open("rb") if file.content is None else BytesIO(file.content) as raw:
+            yield from _read_stream(decompressed(raw, file.name), where, file.name, options, depth=0)
+    except OSError as error:
+        yield InputError(where, describe(error))
+
+
+def _read_stream(stream: BufferedReader, where: str, name: str, options: ReadOptions, depth: int) -> Iterator[Item]:
+    suffix = format_suffix(name)
     repeats: Counter[str] = Counter()
     try:
-        if format_suffix(name) not in READERS:
-            raise ValueError(f"not of a known format ({', '.join(READERS)})")
-        with open_file(file.path) as stream:
-            for item in READERS[format_suffix(name)](stream, name, options):
-                yield _admit(item, file.name, repeats) if isinstance(item, Found) else item
+        if suffix in ARCHIVE_SUFFIXES:
+            check_limit(depth + 1, MAX_ARCHIVE_DEPTH, "archives inside one another")
+            for path, member in members(stream, name):
+                if is_table_file(path := _storable(path)):
+                    yield from _read_stream(member, f"{where}/{path}", path, options, depth + 1)
+        elif suffix in READERS:
+            for item in READERS[suffix](stream, where, options):
+                yield _admit(item, name, repeats) if isinstance(item, Found) else item
+        elif b"<mediawiki" in stream.peek()[:1000]:
+            raise ValueError("a MediaWiki dump holds wikitext, which gives wrong cells: use `newstables fetch`")
+        else:
+            raise ValueError(f"not of a known format ({KNOWN_FORMATS})")
     except READ_ERRORS as error:
-        yield InputError(name, describe(error))
+        yield InputError(where, describe(error))
 
 
 def _admit(found: Found, file_name: str, repeats: Counter[str]) -> Found | InputError:
     table = found.table
-    if not table.id:
-        # Where a table stands identifies it, not its rows, so an edit keeps the id.
-        place = (
-            table.url or str(uncompressed_name(file_name)),
-            table.title,
-            table.section,
-            table.caption,
-            table.header,
-        )
-        digest = digest_of(msgspec.json.encode(place))
-        repeats[digest] += 1
-        table = replace(table, id=digest if repeats[digest] == 1 else f"{digest}-{repeats[digest]}")
     try:
         check_size(table)
     except ValueError as error:
         return InputError(found.where, str(error))
-    return found._replace(table=table)
+    if table.id:
+        return found
+    # Where a table stands identifies it, not its rows, so an edit keeps the id. A sheet's caption may hold a date.
+    page = (table.url, table.caption) if table.url else str(uncompressed_name(file_name))
+    digest = digest_of(msgspec.json.encode((page, table.title, table.section, table.header)))
+    repeats[digest] += 1
+    return found._replace(table=replace(table, id=digest if repeats[digest] == 1 else f"{digest}-{repeats[digest]}"))
 
 
 def read_tables(

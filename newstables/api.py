@@ -36,6 +36,9 @@ class TableIndex:
         source: str | Path,
         *more_sources: str | Path,
         model: str | Path | None = None,
+        kb: str | Path | None = None,
+        salience: str | Path | None = None,
+        ranker: str | Path | None = None,
         shards: int | None = None,
         replicas: int | None = None,
         shelf: Shelf | None = None,
@@ -44,6 +47,7 @@ class TableIndex:
         dry_run: bool = False,
         max_delete: float = IndexOptions.max_delete,
         threads: int | None = None,
+        ray: str | None = None,
         max_rate: float | None = None,
         progress: bool = False,
     ) -> Report:
@@ -52,6 +56,9 @@ class TableIndex:
 
         options = IndexOptions(
             model=model,
+            kb=kb,
+            salience=salience,
+            ranker=ranker,
             shards=shards,
             replicas=replicas,
             shelf=shelf,
@@ -60,6 +67,7 @@ class TableIndex:
             dry_run=dry_run,
             max_delete=max_delete,
             threads=threads,
+            ray=ray,
             max_rate=max_rate,
             progress=progress,
         )

@@ -6,6 +6,9 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from encoder_export.encoder import Encoder
+from entity_salience.knowledge_base import KnowledgeBase
+from entity_salience.ranker import EntityModels
+from plugin_bridge.reranker import Reranker, read_reranker
 from plugin_bridge.term_statistics import TermStatistics
 
 Model = TypeVar("Model")
@@ -31,3 +34,15 @@ class Bundle:
     @property
     def statistics(self) -> TermStatistics:
         return self._load("terms", TermStatistics)
+
+    @property
+    def knowledge(self) -> KnowledgeBase:
+        return self._load("knowledge", KnowledgeBase)
+
+    @property
+    def entity_models(self) -> EntityModels:
+        return self._load("salience", EntityModels.load)
+
+    @property
+    def reranker(self) -> Reranker:
+        return self._load("ranker", read_reranker)

@@ -14,6 +14,7 @@ import zstandard
 from encoder_export.encoder import Vectors
 from news_corpus.table import Table
 from plugin_bridge.analysis import keys_of, terms
+from plugin_bridge.entity_card import Traits
 from plugin_bridge.table_text import FIELD_WEIGHTS
 from plugin_bridge.term_statistics import TermStatistics
 
@@ -33,6 +34,8 @@ class Card(msgspec.Struct, frozen=True, kw_only=True, array_like=True, gc=False)
     tokens_digest: bytes
     terms: bytes
     title_idf: float
+    entities: bytes
+    traits: Traits
     packed_table: bytes
 
 

@@ -4,13 +4,9 @@ from datetime import date
 from typing import Any
 
 import msgspec
-import numpy as np
 
 from news_corpus.table import Table, cell_text
-from plugin_bridge.analysis import stem, terms
-from plugin_bridge.query import ArticleTerms
-
-SHOWN_ROWS = 5
+from plugin_bridge.evidence import Evidence, SharedEntity
 
 
 class Hit(msgspec.Struct, frozen=True, kw_only=True):
@@ -21,7 +17,7 @@ class Hit(msgspec.Struct, frozen=True, kw_only=True):
     url: str
     relevance: float
     signals: dict[str, float]
-    entities: list[str]
+    entities: list[SharedEntity]
     section: str
     caption: str
     header: list[str]
@@ -41,15 +37,15 @@ class Hit(msgspec.Struct, frozen=True, kw_only=True):
         return plain
 
 
-def make_hit(table: Table, relevance: float, signals: dict[str, float], article: ArticleTerms) -> Hit:
-    numbers = _rows_that_matter(table, article)
+def make_hit(table: Table, relevance: float, signals: dict[str, float], evidence: Evidence) -> Hit:
+    entities, numbers = evidence.find(table)
     return Hit(
         id=table.id,
         title=table.title,
         url=table.url,
         relevance=round(relevance, 4),
         signals={name: round(score, 4) for name, score in signals.items()},
-        entities=[],
+        entities=entities,
         section=table.section,
         caption=table.caption,
         header=table.header,
@@ -61,10 +57,3 @@ def make_hit(table: Table, relevance: float, signals: dict[str, float], article:
         licence=table.licence,
         table=table,
     )
-
-
-def _rows_that_matter(table: Table, article: ArticleTerms) -> list[int]:
-    weights = {stem(article.words[place]): article.weights[place] for place in np.flatnonzero(article.selected)}
-    scores = [sum(weights[term] for term in weights.keys() & terms(" ".join(row))) for row in table.text_rows()]
-    best = sorted(range(len(scores)), key=lambda number: -scores[number])[:SHOWN_ROWS]
-    return sorted([number for number in best if scores[number]] or best)

@@ -6,9 +6,9 @@ from typing import Literal, get_args
 from news_corpus.errors import NewstablesError
 from news_corpus.table import site_of
 
-Method = Literal["bm25", "tfidf", "dense", "hybrid"]
+Method = Literal["bm25", "tfidf", "dense", "hybrid", "rerank"]
 METHODS: tuple[Method, ...] = get_args(Method)
-DEFAULT_METHOD: Method = "hybrid"
+DEFAULT_METHOD: Method = "rerank"
 MOST_HITS = 1000
 
 

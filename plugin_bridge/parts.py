@@ -71,8 +71,8 @@ def pack(
         _unpack(archive, _cached(digest))
     if shelf:
         base = shelf.url.rstrip("/") or shelf.folder.resolve().as_uri()
-        return Part(identity or digest, description, digest, url=f"{base}/{engine.alias}.{digest}.zip")
-    return Part(identity or digest, description, digest, chunks=-(-size // CHUNK_BYTES))
+        return Part(identity, description, digest, url=f"{base}/{engine.alias}.{digest}.zip")
+    return Part(identity, description, digest, chunks=-(-size // CHUNK_BYTES))
 
 
 def publish(engine: Engine, part: Part, archive: IO[bytes], shelf: Shelf | None) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from plugin_bridge.card import Card
-from plugin_bridge.signals import Scores
+from plugin_bridge.overlap import Scores
 
 TABLES_A_PAGE = 2
 

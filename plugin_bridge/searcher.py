@@ -4,33 +4,28 @@ import threading
 from collections.abc import Callable
 from typing import NamedTuple, TypeVar
 
-from encoder_export.encoder import Vectors
-from encoder_export.sequence import Segments
 from news_corpus.article import Article
 from news_corpus.errors import NewstablesError
 from plugin_bridge.bundle import Bundle
 from plugin_bridge.card import Card, unpack_table
 from plugin_bridge.engines.protocol import Engine, StaleGenerationError
+from plugin_bridge.evidence import Evidence
 from plugin_bridge.generation import require_generation
 from plugin_bridge.hits import Hit, make_hit
 from plugin_bridge.options import SearchOptions
+from plugin_bridge.overlap import Scores
 from plugin_bridge.parts import open_bundle
-from plugin_bridge.query import ArticleTerms, Query, article_terms
+from plugin_bridge.query import Query
 from plugin_bridge.ranking import crowding_pages, order_candidates
-from plugin_bridge.signals import Scores, SharedTerms, cosines, fuse, word_signals
+from plugin_bridge.reading import Reading, read_article
+from plugin_bridge.rerank_features import rerank_features
+from plugin_bridge.signals import brevity, match_signals, shared_terms
 
 Result = TypeVar("Result")
 
 DEPTH = 60
 MOST_ROUNDS = 4
 MOST_SWAPS_FOLLOWED = 3
-
-
-class Reading(NamedTuple):
-    """An article as one bundle sees it."""
-
-    terms: ArticleTerms
-    vector: Vectors | None
 
 
 class Ranked(NamedTuple):
@@ -48,10 +43,7 @@ class GenerationSearcher:
         self.bundle: Bundle = open_bundle(engine, self.generation)
 
     def read(self, article: Article, options: SearchOptions) -> Reading:
-        vector = None
-        if options.method not in ("bm25", "tfidf"):
-            vector = self.bundle.encoder.encode_one(Segments(article.title, "", article.text), "article")
-        return Reading(article_terms(article, self.bundle.statistics), vector)
+        return read_article(article, self.bundle, options.method)
 
     def candidates(self, reading: Reading, options: SearchOptions) -> list[Card]:
         words = {} if options.method == "dense" else reading.terms.query_words()
@@ -83,16 +75,19 @@ class GenerationSearcher:
         ]
 
     def _score(self, reading: Reading, cards: list[Card], options: SearchOptions) -> tuple[Scores, dict[str, Scores]]:
-        signals = word_signals(reading.terms, SharedTerms(reading.terms, cards), cards)
-        if reading.vector is not None:
-            signals["dense"] = cosines(reading.vector, cards)
-            signals["hybrid"] = fuse(signals, reading.terms)
-        return signals[options.method], signals
+        shared = shared_terms(reading.terms, cards)
+        signals = match_signals(reading.terms, reading.vector, shared, cards)
+        if options.method != "rerank":
+            return signals[options.method], signals
+        features = rerank_features(reading, cards, shared, signals)
+        signals["entities"] = features["entity_share"]
+        return self.bundle.reranker.relevance(features, brevity(reading.terms)), signals
 
     def hits(self, reading: Reading, ranked: list[Ranked]) -> list[Hit]:
+        evidence = Evidence(reading, self.bundle.knowledge)
         large = self.engine.fetch(self.generation.name, [card.id for card, _, _ in ranked if not card.packed_table])
         return [
-            make_hit(unpack_table(card.packed_table or large[card.id].packed_table), relevance, signals, reading.terms)
+            make_hit(unpack_table(card.packed_table or large[card.id].packed_table), relevance, signals, evidence)
             for card, relevance, signals in ranked
             if card.packed_table or card.id in large
         ]

@@ -3,6 +3,8 @@
 from itertools import chain, islice
 
 from encoder_export.sequence import Segments
+from entity_salience.names import base_name
+from entity_salience.table_entities import Column
 from news_corpus.table import Table, cell_text
 
 FIELD_WEIGHTS = {"title": 3.0, "section": 1.5, "caption": 1.5, "lead": 1.0, "headers": 1.0, "cells": 0.3}
@@ -22,6 +24,9 @@ def field_texts(table: Table) -> dict[str, str]:
     }
 
 
-def table_segments(table: Table) -> Segments:
+def table_segments(table: Table, columns: list[Column]) -> Segments:
     cells = islice(filter(None, map(cell_text, chain.from_iterable(table.rows))), ENCODED_CELLS)
-    return Segments(table.title, "", " ".join([table.section, table.caption, *table.header, table.content, *cells]))
+    hypernyms = ", ".join(filter(None, (base_name(part) for column in columns for part in column)))
+    return Segments(
+        table.title, hypernyms, " ".join([table.section, table.caption, *table.header, table.content, *cells])
+    )

@@ -27,8 +27,8 @@ def _unescape(text: str) -> str:
 @lru_cache(maxsize=100_000)
 def _title(resource: str) -> str:
     # Some dumps escape a title twice.
-    title = unquote(unquote(_unescape(resource.partition("/resource/")[2])))
-    return "" if NOT_AN_ARTICLE.match(title) else title.replace("_", " ")
+    title = unquote(unquote(_unescape(resource.partition("/resource/")[2]))).replace("_", " ")
+    return "" if NOT_AN_ARTICLE.match(title) else title
 
 
 def read(stream: BufferedReader, name: str, builder: KnowledgeBuilder) -> Iterator[InputError]:

@@ -13,6 +13,7 @@ from plugin_bridge.hits import Hit
 from plugin_bridge.searcher import Ranked
 
 WIDEST_CELL = 26
+SHOWN_ENTITIES = 4
 INDENT = "    "
 
 
@@ -42,7 +43,8 @@ def readable_hits(article: Article, hits: list[Hit]) -> str:
 
 def _notes(hit: Hit) -> list[str]:
     origin = [hit.url, f"retrieved {hit.retrieved}" if hit.retrieved else "", hit.licence]
-    return [printable(", ".join(filter(None, origin)))] if any(origin) else []
+    shared = ", ".join(f"{entity.name} ({entity.salience:.2f})" for entity in hit.entities[:SHOWN_ENTITIES])
+    return [printable(note) for note in (", ".join(filter(None, origin)), shared and f"Shares: {shared}") if note]
 
 
 def _grid(hit: Hit, width: int) -> list[str]:

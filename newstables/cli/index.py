@@ -34,11 +34,15 @@ page_options = options(
 @sources_argument
 @with_index
 @option("--model", help="An encoder's folder, or 'default'. Left out, the index keeps its own.")
+@option("--kb", help="A knowledge base's folder, or 'default' for one learned from the tables.")
+@option("--salience", help="A folder made by `train salience`, or 'default'.")
+@option("--ranker", help="A folder made by `train rerank`, or 'default'.")
 @page_options
 @option("--rebuild", is_flag=True, help="Start a new generation.")
 @option("--dry-run", is_flag=True, help="Show what would change, and change nothing.")
 @option("--max-delete", type=click.FloatRange(0, 1), default=0.25, help="Stop before removing more of a source.")
 @option("--threads", type=click.IntRange(1), help="Encode on at most this many threads.")
+@option("--ray", metavar="ADDRESS", help="Read and encode on this Ray cluster.")
 @option("--max-rate", type=click.FloatRange(0, min_open=True), help="Write at most this many tables a second.")
 @option("--shards", type=click.IntRange(1))
 @option("--replicas", type=click.IntRange(0))

@@ -10,6 +10,8 @@ from plugin_bridge.options import DEFAULT_METHOD, METHODS, MOST_HITS, Filters, S
 if TYPE_CHECKING:
     from newstables import TableIndex
 
+GOOD_ENOUGH = 0.15
+
 filter_options = options(
     option("--source", "sources", multiple=True, help="Only tables of this source, as `status` names it."),
     option("--page", "pages", multiple=True, help="Only tables of the page with this URL or title."),
@@ -23,7 +25,11 @@ filter_options = options(
 @with_index
 @option("-k", type=click.IntRange(1, MOST_HITS), default=SearchOptions.k, help="How many tables for each article.")
 @option("--method", type=click.Choice(METHODS, case_sensitive=False), default=DEFAULT_METHOD)
-@option("--min-relevance", type=click.FloatRange(0, 1), help="Leave out tables below this relevance.")
+@option(
+    "--min-relevance",
+    type=click.FloatRange(0, 1),
+    help=f"Leave out weaker tables. The readable list of `rerank` has {GOOD_ENOUGH} by default.",
+)
 @filter_options
 @json_option
 @option("--trec", is_flag=True, help="Print a TREC run.")
@@ -49,6 +55,8 @@ def search(
 
     if as_json and trec:
         raise click.UsageError("choose one of --json and --trec")
+    if min_relevance is None and method == "rerank" and not (as_json or trec):
+        min_relevance = GOOD_ENOUGH
     chosen = SearchOptions(k=k, method=method, filters=Filters(**filters), min_relevance=min_relevance or 0)
     index.searcher.current()  # A missing index is said before any article is waited for.
     find: Any = index.searcher.rank if trec else index.searcher.search

@@ -1,0 +1,42 @@
+"""Where files are read and tables are encoded: on this machine's threads, or on a Ray cluster."""
+
+from collections.abc import Iterable, Iterator
+from functools import partial
+from typing import NamedTuple, Protocol
+
+from news_corpus.reading import Item, ReadOptions
+from news_corpus.streams import threaded_map, usable_cores
+from news_corpus.table_reader import TableFile, read_file
+from plugin_bridge.bundle import Bundle
+from plugin_bridge.card import Card
+from plugin_bridge.document import Document, Entry, build_document
+
+
+class Job(NamedTuple):
+    entry: Entry
+    packed_table: bytes
+    earlier: Card | None
+
+
+def build_documents(bundle: Bundle, jobs: list[Job]) -> list[Document]:
+    return [build_document(bundle, *job) for job in jobs]
+
+
+class Workers(Protocol):
+    """Both keep the order of their input."""
+
+    def read(self, files: list[TableFile], options: ReadOptions) -> Iterator[Iterable[Item]]: ...
+
+    def build(self, bundle: Bundle, batches: Iterable[list[Job]]) -> Iterator[list[Document]]: ...
+
+
+class LocalWorkers:
+    def __init__(self, threads: int | None) -> None:
+        # One more than the cores, because each spends some time waiting for the interpreter lock.
+        self._threads = threads or usable_cores() + 1
+
+    def read(self, files: list[TableFile], options: ReadOptions) -> Iterator[Iterable[Item]]:
+        return (read_file(file, options) for file in files)
+
+    def build(self, bundle: Bundle, batches: Iterable[list[Job]]) -> Iterator[list[Document]]:
+        return threaded_map(partial(build_documents, bundle), batches, self._threads)

@@ -1,0 +1,72 @@
+"""A sheet's cells as a table: notes above the header become its caption, and empty rows and columns go."""
+
+from collections import Counter
+from collections.abc import Iterable
+from itertools import zip_longest
+
+from news_corpus.limits import MAX_TABLE_CELLS, check_limit
+from news_corpus.table import Table, join_headers
+
+MOST_NOTE_ROWS = 20
+
+
+def sheet_table(cells: Iterable[list[str]], title: str, section: str = "") -> Table | None:
+    """None for a sheet with nothing in it. Raises ValueError past the limit of cells."""
+    rows, size = [], 0
+    for row in cells:
+        size += len(row)
+        check_limit(size, MAX_TABLE_CELLS, "cells in a table")
+        if any(stripped := [cell.strip() for cell in row]):
+            rows.append(stripped)
+    if not rows:
+        return None
+    start = _header_row(rows)
+    caption = " ".join(dict.fromkeys(cell for row in rows[:start] for cell in row if cell))
+    used = sorted({column for row in rows[start:] for column, cell in enumerate(row) if cell})
+    check_limit(len(used) * (len(rows) - start), MAX_TABLE_CELLS, "cells in a table")
+    rows = [[row[column] if column < len(row) else "" for column in used] for row in rows[start:]]
+    depth = 2 if _is_stacked(rows) else 0 if _is_data(rows) else 1
+    return Table(
+        title=title,
+        section=section,
+        caption=caption,
+        header=join_headers(rows[:depth]),
+        rows=[[*row] for row in rows[depth:]],
+    )
+
+
+def _filled(row: list[str]) -> int:
+    return len(set(row) - {""})
+
+
+def _header_row(rows: list[list[str]]) -> int:
+    """The first row about as full as the body, whose notes hold a cell or two."""
+    usual = Counter(map(_filled, rows[:200][::-1])).most_common(1)[0][0]
+    for number, row in enumerate(rows[:MOST_NOTE_ROWS]):
+        is_label_and_value = _filled(row) == 2 and usual > 2 and len(row) - row.count("") == 2 and all(row[:2])
+        if _filled(row) >= min(2, usual) and not (is_label_and_value and (usual > 3 or row[0].endswith(":"))):
+            return number
+    return 0
+
+
+def _is_quantity(cell: str) -> bool:
+    is_year = len(cell) == 4 and cell.isdigit() and "1500" <= cell <= "2100"
+    return not is_year and any(map(str.isdigit, cell)) and not any(map(str.isalpha, cell))
+
+
+def _is_data(rows: list[list[str]]) -> bool:
+    """Whether the first row is like those below it, so that there is no header."""
+    numeric = [
+        bool(cell) and cell.replace(".", "").replace(",", "").isdigit() and _is_quantity(cell) for cell in rows[0]
+    ]
+    return any(numeric) and len(rows) > 1 and numeric == [_is_quantity(cell) for cell in rows[1]] and sum(numeric) < 3
+
+
+def _is_stacked(rows: list[list[str]]) -> bool:
+    """Whether merged cells of the first row group the names in the second."""
+    if len(rows) < 3:
+        return False
+    grouped = [
+        column for column, pair in enumerate(zip_longest(rows[0], rows[0][1:])) if pair[0] and pair[0] == pair[1]
+    ]
+    return bool(grouped) and not any(map(_is_quantity, rows[1])) and any(map(_is_quantity, rows[2]))

@@ -1,0 +1,70 @@
+"""The entities and other traits of a table, packed for its card."""
+
+import math
+import re
+
+import msgspec
+import numpy as np
+
+from entity_salience.hypernyms import head_of
+from entity_salience.names import COUNTRIES
+from entity_salience.table_entities import TableEntities
+from news_corpus.page_rules import LIST_TITLE
+from news_corpus.table import Table, cell_text
+from plugin_bridge.analysis import keys_of, stem
+
+ABOUT, CONTEXT, KEY_COLUMN, IN_CELLS, COUNTRY, HYPERNYM = (1 << bit for bit in range(6))
+ENTITY = np.dtype([("key", "<u4"), ("roles", "u1")])
+YEAR = re.compile(r"\b(?:1[5-9]|20)\d\d(?=s?\b)")
+SAMPLED_ROWS = 30
+
+
+class Traits(msgspec.Struct, frozen=True, array_like=True, gc=False):
+    """`years` are those of the title, or else of the section and caption; `cell_years`, the span of the cells'."""
+
+    years: list[int]
+    cell_years: list[int]
+    is_list: bool
+    log_rows: float
+    numeric_share: float
+    key_entities: int
+    title_countries: int
+
+
+def hypernym_key(hypernym: str) -> str:
+    return f"is a {stem(head_of(hypernym))}"
+
+
+def pack_entities(entities: TableEntities) -> bytes:
+    roles = dict.fromkeys(entities.rows, IN_CELLS)
+    hypernyms = {hypernym_key(column.hypernym) for column in entities.columns}
+    for role, keys in (
+        (ABOUT, entities.about),
+        (CONTEXT, entities.context),
+        (KEY_COLUMN, entities.key_column),
+        (COUNTRY, entities.about & COUNTRIES.keys()),
+        (HYPERNYM, hypernyms),
+    ):
+        for key in keys:
+            roles[key] = roles.get(key, 0) | role
+    packed = np.empty(len(roles), ENTITY)
+    packed["key"], packed["roles"] = keys_of(roles), list(roles.values())
+    return packed[np.argsort(packed["key"])].tobytes()
+
+
+def years_in(text: str) -> list[int]:
+    return sorted(set(map(int, YEAR.findall(text))))
+
+
+def traits_of(table: Table, entities: TableEntities, cells: str) -> Traits:
+    sample = [cell_text(cell) for row in table.rows[:SAMPLED_ROWS] for cell in row]
+    cell_years = years_in(cells)
+    return Traits(
+        years=years_in(table.title) or years_in(f"{table.section} {table.caption}"),
+        cell_years=cell_years[:1] + cell_years[-1:],
+        is_list=LIST_TITLE.match(table.title) is not None,
+        log_rows=math.log1p(len(table.rows)),
+        numeric_share=sum(text[:1].isdigit() for text in sample) / max(1, len(sample)),
+        key_entities=len(entities.key_column),
+        title_countries=len(entities.about & COUNTRIES.keys()),
+    )
