@@ -14,8 +14,7 @@ from onnxruntime.quantization import QuantType, quantize_dynamic
 from encoder_export.encoder import Graph
 from encoder_export.model_folder import GRAPH_FILE, MANIFEST_FILE, TOKENIZER_FILE, Manifest, Pooling, Probe, Recipe
 from encoder_export.probe_texts import PROBE_TEXTS
-from encoder_export.sequence import CONTROL_TOKENS, SequenceBuilder
-from news_corpus.errors import NewstablesError
+from encoder_export.sequence import SequenceBuilder
 from news_corpus.folders import folder_in_making
 
 log = logging.getLogger("newstables")
@@ -27,9 +26,7 @@ STORED_PROBES = 2  # They are run at every load.
 
 def finish(transformer: onnx.ModelProto, tokenizer_file: Path, recipe: Recipe, target: Path) -> None:
     """Make a model folder from a graph whose first output is the token vectors. It stays fp32 if int8 would hurt."""
-    for budget in (recipe.table.budget, recipe.article.budget):
-        if budget.total + CONTROL_TOKENS > LONGEST_SEQUENCE:
-            raise NewstablesError(f"the budget {budget} is past the model's {LONGEST_SEQUENCE - CONTROL_TOKENS} tokens")
+    recipe.check_length(LONGEST_SEQUENCE)
     with folder_in_making(target) as folder:
         shutil.copyfile(tokenizer_file, folder / TOKENIZER_FILE)
         _take_only_token_ids(transformer)

@@ -6,11 +6,14 @@ from typing import Literal
 
 import msgspec
 
-from encoder_export.sequence import Budget, InputLayout, Side
+from encoder_export.sequence import CONTROL_TOKENS, Budget, InputLayout, Side
+from news_corpus.errors import NewstablesError
 from news_corpus.stamps import read_stamped
 
 FORMAT = 1
 MANIFEST_FILE, GRAPH_FILE, TOKENIZER_FILE = "encoder.json", "model.onnx", "tokenizer.json"
+# What fine-tuning adds to a transformers folder.
+RECIPE_FILE, ADAPTER_FILE = "recipe.json", "adapter.npz"
 
 Pooling = Literal["mean", "cls"]
 Precision = Literal["int8", "fp32"]
@@ -19,6 +22,7 @@ Precision = Literal["int8", "fp32"]
 class Recipe(msgspec.Struct, frozen=True, kw_only=True):
     """What a model is made from. `weights` names the base's revision, or the training that changed it."""
 
+    format: int = FORMAT
     base: str
     weights: str
     pooling: Pooling = "mean"
@@ -28,6 +32,11 @@ class Recipe(msgspec.Struct, frozen=True, kw_only=True):
 
     def layout(self, side: Side) -> InputLayout:
         return self.table if side == "table" else self.article
+
+    def check_length(self, longest: int) -> None:
+        for budget in (self.table.budget, self.article.budget):
+            if budget.total + CONTROL_TOKENS > longest:
+                raise NewstablesError(f"the budget {budget} is past the model's {longest - CONTROL_TOKENS} tokens")
 
     def varied(self, table_tokens: str | None, article_tokens: str | None, precision: Precision) -> "Recipe":
         def layout(given: InputLayout, tokens: str | None) -> InputLayout:
@@ -62,3 +71,7 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
 
 def read_manifest(folder: Path) -> Manifest:
     return read_stamped(folder / MANIFEST_FILE, Manifest, FORMAT, "a model folder")
+
+
+def read_recipe(checkpoint: Path) -> Recipe:
+    return read_stamped(checkpoint / RECIPE_FILE, Recipe, FORMAT, "a checkpoint of `train encoder`")

@@ -72,9 +72,7 @@ def read_labelled(path: Path) -> list[Labelled]:
 
     with open_file(path) as stream:
         for record in json_texts(stream, str(path)):
-            if isinstance(labelled := record.parse(parse), InputError):
-                raise labelled
-            found.append(labelled)
+            found.append(record.require(parse))
     if len({labelled.fold for labelled in found}) < 2:
         raise InputError(str(path), "training needs articles in at least two folds")
     return found

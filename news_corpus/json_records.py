@@ -41,6 +41,12 @@ class JsonText(NamedTuple):
         except ValueError as error:
             return InputError(self.where, str(error))
 
+    def require(self, build: Callable[[object], Record]) -> Record:
+        """Like `parse`, for files in which one bad record spoils the whole."""
+        if isinstance(record := self.parse(build), InputError):
+            raise record
+        return record
+
 
 def json_texts(stream: BufferedReader, name: str) -> Iterator[JsonText]:
     text = TextIOWrapper(stream, json.detect_encoding(stream.peek(4)[:4]), errors="surrogateescape")

@@ -13,7 +13,7 @@ from plugin_bridge.options import Filters
 from plugin_bridge.term_statistics import TermStatistics
 
 HEADLINE_REPEATS = 3
-# With six fields that is at most 240 clauses; OpenSearch allows 1,024.
+# Over three fields that is at most 120 clauses; OpenSearch allows 1,024.
 SELECTED_TERMS = 32
 # Terms that the frozen statistics lack may be in tables added since. They get places of their own.
 UNKNOWN_TERMS = 8

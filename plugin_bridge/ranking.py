@@ -2,27 +2,29 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from plugin_bridge.card import Card
 from plugin_bridge.overlap import Scores
 
+# A page may have this many tables anywhere, and one more for each PLACES_A_FURTHER_TABLE places of the list.
 TABLES_A_PAGE = 2
+PLACES_A_FURTHER_TABLE = 5
 
 
-class Order(NamedTuple):
-    """Places in the list of candidates. `surplus` are a page's tables past its share, which come last."""
-
-    best: list[int]
-    surplus: list[int]
-
-
-def order_candidates(cards: Sequence[Card], scores: Scores) -> Order:
-    order = Order([], [])
+def order_candidates(cards: Sequence[Card], scores: Scores, count: int) -> list[int]:
+    """The places in `cards` of the best `count`. A page's surplus waits its turn, or until nothing else is left."""
+    waiting = [
+        place
+        for *_, place in sorted(zip((-scores).tolist(), (card.id for card in cards), range(len(cards)), strict=True))
+    ]
+    order: list[int] = []
     shown: Counter[str] = Counter()
-    for _, _, place in sorted(zip((-scores).tolist(), (card.id for card in cards), range(len(cards)), strict=True)):
+    while waiting and len(order) < count:
+        allowed = TABLES_A_PAGE + len(order) // PLACES_A_FURTHER_TABLE
+        place = next((place for place in waiting if shown[cards[place].page] < allowed), waiting[0])
+        waiting.remove(place)
+        order.append(place)
         shown[cards[place].page] += 1
-        (order.best if shown[cards[place].page] <= TABLES_A_PAGE else order.surplus).append(place)
     return order
 
 

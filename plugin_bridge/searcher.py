@@ -4,6 +4,8 @@ import threading
 from collections.abc import Callable
 from typing import NamedTuple, TypeVar
 
+import numpy as np
+
 from news_corpus.article import Article
 from news_corpus.errors import NewstablesError
 from plugin_bridge.bundle import Bundle
@@ -63,15 +65,15 @@ class GenerationSearcher:
         if not cards:
             return []
         scores, signals = self._score(reading, cards, options)
-        best, surplus = order_candidates(cards, scores)
-        good_enough = [place for place in best + surplus if max(0.0, scores[place]) >= options.min_relevance]
+        good_enough = np.flatnonzero(scores.clip(min=0) >= options.min_relevance)
+        order = order_candidates([cards[place] for place in good_enough], scores[good_enough], options.k)
         return [
             Ranked(
                 cards[place],
                 scores[place].clip(0, 1).item(),
                 {name: values[place].item() for name, values in signals.items()},
             )
-            for place in good_enough[: options.k]
+            for place in good_enough[order]
         ]
 
     def _score(self, reading: Reading, cards: list[Card], options: SearchOptions) -> tuple[Scores, dict[str, Scores]]:

@@ -8,6 +8,10 @@ from entity_salience.table_entities import Column
 from news_corpus.table import Table, cell_text
 
 FIELD_WEIGHTS = {"title": 3.0, "section": 1.5, "caption": 1.5, "lead": 1.0, "headers": 1.0, "cells": 0.3}
+# The fields that a query matches, with their boosts and what the mapping copies into them. One field for all the
+# text has one IDF and one length, and finds more of the relevant tables than a sum over the six.
+MATCH_BOOSTS = {"title": 0.3, "about": 0.5, "text": 1.0}
+MATCH_CONTENTS = {"title": ["title"], "about": list(FIELD_WEIGHTS)[:-1], "text": list(FIELD_WEIGHTS)}
 
 # More cells than any model has tokens.
 ENCODED_CELLS = 512

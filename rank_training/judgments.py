@@ -53,9 +53,7 @@ def read_judged(articles: Path, qrels: Path) -> list[Judged]:
 
     with open_file(articles) as stream:
         for record in json_texts(stream, str(articles)):
-            if isinstance(judged := record.parse(parse), InputError):
-                raise judged
-            found.append(judged)
+            found.append(record.require(parse))
     if not any(judged.grades for judged in found):
         raise InputError(str(qrels), f"it names no relevant table for any article of {articles}")
     return found

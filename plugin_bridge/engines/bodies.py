@@ -14,7 +14,7 @@ from plugin_bridge.engines.clients import Product
 from plugin_bridge.engines.protocol import Shape
 from plugin_bridge.generation import FORMAT
 from plugin_bridge.query import Query
-from plugin_bridge.table_text import FIELD_WEIGHTS
+from plugin_bridge.table_text import MATCH_BOOSTS
 
 Json = dict[str, Any]
 
@@ -74,7 +74,7 @@ def match_clause(words: dict[str, float], filters: list[Json]) -> Json:
     matches = [
         {"match": {field: {"query": " ".join(group), "boost": round(boost * weight, 3)}}}
         for boost, group in by_boost.items()
-        for field, weight in FIELD_WEIGHTS.items()
+        for field, weight in MATCH_BOOSTS.items()
     ]
     return {"bool": {"should": matches, "minimum_should_match": 1, "filter": filters}}
 

@@ -23,7 +23,7 @@ from plugin_bridge.document import Document, Entry, Stored
 from plugin_bridge.engines.protocol import EngineError
 from plugin_bridge.options import Filters
 from plugin_bridge.query import Query
-from plugin_bridge.table_text import FIELD_WEIGHTS
+from plugin_bridge.table_text import MATCH_BOOSTS, MATCH_CONTENTS
 
 FILTER_FIELDS = ("source", "page", "site", "tags")
 WRITER_HEAP_BYTES = 50_000_000
@@ -39,7 +39,7 @@ def _named_errors(folder: Path) -> Iterator[None]:
 
 def create_generation(folder: Path, dimensions: int) -> None:
     schema = tantivy.SchemaBuilder()
-    for field in FIELD_WEIGHTS:
+    for field in MATCH_BOOSTS:
         schema.add_text_field(field, tokenizer_name="whitespace", index_option="freq")
     for field in ("id", "entry", *FILTER_FIELDS):
         schema.add_text_field(field, tokenizer_name="raw", index_option="basic")
@@ -92,8 +92,9 @@ class GenerationWriter:
 
 def _tantivy_document(document: Document, row: int) -> tantivy.Document:
     made = tantivy.Document()
-    for field, text in document.texts.items():
-        made.add_text(field, " ".join(terms(text)))
+    analysed = {field: " ".join(terms(text)) for field, text in document.texts.items()}
+    for field, contents in MATCH_CONTENTS.items():
+        made.add_text(field, " ".join(analysed[content] for content in contents))
     for field in FILTER_FIELDS:
         for value in document.keywords[field]:
             made.add_text(field, value)
@@ -171,7 +172,7 @@ class GenerationReader:
         clauses = [
             (Occur.Should, boost_query(term_query(self._schema, field, stem(word), "freq"), boost * weight))
             for word, boost in query.words.items()
-            for field, weight in FIELD_WEIGHTS.items()
+            for field, weight in MATCH_BOOSTS.items()
         ]
         restricted = self._restricted(tantivy.Query.boolean_query(clauses), query.filters, query.without_pages)
         return [address for _, address in self._searcher.search(restricted, query.depth, count=False).hits]

@@ -1,0 +1,77 @@
+"""Training examples from judged articles: the segments that the encoder would see, with negatives from an index."""
+
+import random
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import islice
+from typing import Literal
+
+from tqdm import tqdm
+
+from encoder_export.examples import Example, Target
+from encoder_export.sequence import Segments
+from entity_salience.table_entities import table_entities
+from news_corpus.streams import threaded_map, usable_cores
+from plugin_bridge.card import unpack_table
+from plugin_bridge.options import SearchOptions
+from plugin_bridge.reading import Reading, article_segments
+from plugin_bridge.searcher import GenerationSearcher
+from plugin_bridge.table_text import table_segments
+from rank_training.judgments import Judged
+
+NegativeKind = Literal["top", "hard", "random"]
+
+# Where in a ranking each kind is drawn from. `hard` is the paper's; `top` suits judgments that are near complete.
+RANKS = {"top": (SearchOptions(k=30, method="hybrid"), 0), "hard": (SearchOptions(k=300, method="dense"), 99)}
+LONGEST_SEGMENT = 5000
+
+
+def _cut(segments: Segments) -> Segments:
+    return Segments(*(text[:LONGEST_SEGMENT] for text in segments))
+
+
+class ExampleMaker:
+    def __init__(self, searcher: GenerationSearcher, kind: NegativeKind, negatives: int, seed: int = 0) -> None:
+        self._searcher, self._kind, self._negatives, self._seed = searcher, kind, negatives, seed
+        self._ids = sorted(entry.id for entry in searcher.engine.entries(searcher.generation.name))
+        self._table = lru_cache(10_000)(self._load)
+
+    def _load(self, id_: str) -> tuple[str, Segments] | None:
+        """The table's page and segments, if the index has it."""
+        stored = self._searcher.engine.fetch(self._searcher.generation.name, [id_]).get(id_)
+        if stored is None:
+            return None
+        table = unpack_table(stored.packed_table)
+        return table.page, _cut(table_segments(table, table_entities(table, self._searcher.bundle.knowledge).columns))
+
+    def _rivals(self, reading: Reading, chance: random.Random) -> list[str]:
+        at_random = chance.sample(self._ids, min(len(self._ids), 4 * self._negatives + 10))
+        if self._kind == "random":
+            return at_random
+        options, first = RANKS[self._kind]
+        ranked = [card.id for card, _, _ in self._searcher.rank(reading, options)[first:]]
+        return chance.sample(ranked, len(ranked)) + at_random  # A small index has no hundredth table.
+
+    def example(self, judged: Judged) -> Example | None:
+        """None if the index has none of the article's tables."""
+        found = {id_: table for id_ in judged.grades if (table := self._table(id_))}
+        if not found:
+            return None
+        needs_vector = self._negatives and self._kind != "random"
+        reading = self._searcher.read(judged.article, SearchOptions(method="hybrid" if needs_vector else "bm25"))
+        # A positive's page mates are likely positives that nobody judged.
+        pages = {page for page, _ in found.values()}
+        rivals = self._rivals(reading, random.Random(f"{self._seed} {judged.article.id}")) if self._negatives else []
+        loaded = ((id_, self._table(id_)) for id_ in dict.fromkeys(rivals))
+        negatives = (Target(id_, table[1]) for id_, table in loaded if table and table[0] not in pages)
+        return Example(
+            judged.article.id,
+            _cut(article_segments(judged.article, reading.entities)),
+            [Target(id_, segments, judged.grades[id_]) for id_, (_, segments) in found.items()],
+            list(islice(negatives, self._negatives)),
+            judged.fold,
+        )
+
+    def examples(self, judged: Sequence[Judged]) -> Iterator[Example]:
+        made = threaded_map(self.example, judged, usable_cores() + 1)
+        return filter(None, tqdm(made, "Making pairs", len(judged), leave=False, disable=None))
