@@ -53,6 +53,14 @@ def read_articles(source: str | Path) -> Iterator[Article | InputError]:
         yield InputError(name, describe(error))
 
 
+def require_articles(source: Path) -> Iterator[Article]:
+    """Like `read_articles`, for jobs that one bad article spoils."""
+    for article in read_articles(source):
+        if isinstance(article, InputError):
+            raise article
+        yield article
+
+
 def _read_stream(stream: BufferedReader, name: str) -> Iterator[Article | InputError]:
     suffix, stem = format_suffix(name), uncompressed_name(name).stem
     head = stream.peek(512)
@@ -79,7 +87,7 @@ def text_fields(text: str) -> dict[str, str]:
 def _page_fields(page: bytes) -> dict[str, str | None]:
     import trafilatura
 
-    found = trafilatura.extract_with_metadata(page, include_comments=False, include_tables=False)
+    found = trafilatura.extract_with_metadata(page, include_comments=False, include_tables=False, favor_precision=True)
     if found is None:
         raise ValueError("the page has no article text")
     return {"title": found.title, "text": found.raw_text, "url": found.url, "published": found.date}

@@ -47,8 +47,8 @@ def brevity(article: ArticleTerms) -> float:
     return 1 / (1 + (len(article.keys) / HALFWAY_TERMS) ** 2)
 
 
-def fuse(signals: dict[str, Scores], article: ArticleTerms) -> Scores:
-    short = brevity(article)
+def fuse(signals: dict[str, Scores], short: float) -> Scores:
+    """`short` is the article's brevity."""
     weights = {name: short * HEADLINE_WEIGHTS[name] + (1 - short) * ARTICLE_WEIGHTS[name] for name in ARTICLE_WEIGHTS}
     return np.asarray(sum(weight * signals[name] for name, weight in weights.items()) / sum(weights.values()))
 
@@ -59,5 +59,5 @@ def match_signals(
     signals = word_signals(article, shared, cards)
     if vector is not None:
         signals["dense"] = cosines(vector, cards)
-        signals["hybrid"] = fuse(signals, article)
+        signals["hybrid"] = fuse(signals, brevity(article))
     return signals

@@ -12,11 +12,11 @@ from encoder_export.examples import Example, Target
 from encoder_export.sequence import Segments
 from entity_salience.table_entities import table_entities
 from news_corpus.streams import threaded_map, usable_cores
-from plugin_bridge.card import unpack_table
 from plugin_bridge.options import SearchOptions
 from plugin_bridge.reading import Reading, article_segments
 from plugin_bridge.searcher import GenerationSearcher
 from plugin_bridge.table_text import table_segments
+from rank_training.corpus import indexed_ids, indexed_tables
 from rank_training.judgments import Judged
 
 NegativeKind = Literal["top", "hard", "random"]
@@ -33,15 +33,14 @@ def _cut(segments: Segments) -> Segments:
 class ExampleMaker:
     def __init__(self, searcher: GenerationSearcher, kind: NegativeKind, negatives: int, seed: int = 0) -> None:
         self._searcher, self._kind, self._negatives, self._seed = searcher, kind, negatives, seed
-        self._ids = sorted(entry.id for entry in searcher.engine.entries(searcher.generation.name))
+        self._ids = indexed_ids(searcher)
         self._table = lru_cache(10_000)(self._load)
 
     def _load(self, id_: str) -> tuple[str, Segments] | None:
         """The table's page and segments, if the index has it."""
-        stored = self._searcher.engine.fetch(self._searcher.generation.name, [id_]).get(id_)
-        if stored is None:
+        table = next(indexed_tables(self._searcher, [id_]), None)
+        if table is None:
             return None
-        table = unpack_table(stored.packed_table)
         return table.page, _cut(table_segments(table, table_entities(table, self._searcher.bundle.knowledge).columns))
 
     def _rivals(self, reading: Reading, chance: random.Random) -> list[str]:

@@ -51,6 +51,10 @@ class DualEncoder:
     def vectors(self, texts: Sequence[Segments], side: Side) -> Any:
         return embed(self.transformer, self.recipe.pooling, [self.tokens(segments, side) for segments in texts])
 
+    def encode(self, texts: Sequence[Segments], side: Side) -> Any:
+        with torch.no_grad(), half_precision():
+            return self.vectors(texts, side).cpu().numpy()
+
     def compare(self, examples: Sequence[Example], targets: Sequence[Target]) -> tuple[Any, Any, Any]:
         """The cosines, and for the same pairs the grades and whether the table is one of the article's negatives."""
         targets = list({target.id: target for target in targets}.values())

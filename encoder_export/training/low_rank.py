@@ -31,7 +31,7 @@ class LowRank:
 
     def save_and_merge(self, adapter_file: Path) -> None:
         """What is merged is what was saved, in half precision, so that the adapter gives the same model."""
-        saved = {}
+        saved: dict[str, Any] = {}
         for hook, (name, layer) in zip(self._hooks, self._layers.items(), strict=True):
             down, up = layer.down.detach().half(), layer.up.detach().half()
             saved |= {name + DOWN: down.cpu().numpy(), name + UP: up.cpu().numpy()}

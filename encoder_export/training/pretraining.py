@@ -89,7 +89,7 @@ def _losses(
 
 
 def pretrain(texts: Sequence[str], settings: PreTraining, folder: Path, report: Callable[[Epoch], None]) -> None:
-    """Leaves a transformers model in `folder`, to use as a base. A tenth of the texts is held out. Run again to resume."""
+    """Leaves a transformers model in `folder`, to use as a base. A tenth of the texts is held out."""
     chance = random.Random(settings.seed)
     training = [text for number, text in enumerate(texts, 1) if number % HELD_OUT_EVERY]
     held_out = sentence_pairs(texts[HELD_OUT_EVERY - 1 :: HELD_OUT_EVERY], chance)[:MOST_VALIDATION_PAIRS]

@@ -7,6 +7,7 @@ import click
 
 from newstables.cli.shared import option, options
 
+precision_option = option("--precision", type=click.Choice(["int8", "fp32"]), default="int8")
 budget_options = options(
     option("--table-tokens", metavar="T/H/C", help="Tokens of title, hypernyms and content; the paper has 50/100/150."),
     option("--article-tokens", metavar="T/H/C", help="The same for an article."),
@@ -16,7 +17,7 @@ budget_options = options(
 @click.command()
 @click.option("--out", type=click.Path(path_type=Path), help="Copy the model folder here, to use as --model.")
 @budget_options
-@option("--precision", type=click.Choice(["int8", "fp32"]), default="int8")
+@precision_option
 def model(out: Path | None, table_tokens: str | None, article_tokens: str | None, precision: Any) -> None:
     """Fetch the default encoder ahead of time, or make a variant of it. Prints its folder.
 

@@ -1,0 +1,25 @@
+"""The tables that an index holds."""
+
+import random
+from collections.abc import Iterator
+
+from news_corpus.streams import chunks
+from news_corpus.table import Table
+from plugin_bridge.card import unpack_table
+from plugin_bridge.searcher import GenerationSearcher
+
+FETCHED_AT_ONCE = 200
+
+
+def indexed_ids(searcher: GenerationSearcher) -> list[str]:
+    return sorted(entry.id for entry in searcher.engine.entries(searcher.generation.name))
+
+
+def sample_ids(ids: list[str], count: int) -> list[str]:
+    return sorted(random.Random(0).sample(ids, min(count, len(ids))))
+
+
+def indexed_tables(searcher: GenerationSearcher, ids: list[str] | None = None) -> Iterator[Table]:
+    for batch in chunks(indexed_ids(searcher) if ids is None else ids, FETCHED_AT_ONCE):
+        stored = searcher.engine.fetch(searcher.generation.name, batch)
+        yield from (unpack_table(stored[id_].packed_table) for id_ in batch if id_ in stored)
