@@ -25,6 +25,7 @@ def _parse_record(where: str, record: object) -> Table | list[Table | InputError
 
 
 def _read_json(stream: BufferedReader, name: str, options: ReadOptions) -> Iterator[Item]:
+    record = None
     for record in json_texts(stream, name):
         text_digest = digest_of(record.text.encode(errors="surrogateescape"))
         if known_id := options.known.get(text_digest):
@@ -36,6 +37,8 @@ def _read_json(stream: BufferedReader, name: str, options: ReadOptions) -> Itera
             yield Found(record.where, parsed, text_digest if parsed.id else "")
         else:
             yield from choose_tables(parsed, record.where, options)
+    if record is None:
+        yield InputError(name, "the file is empty")
 
 
 def _read_html(stream: BufferedReader, name: str, options: ReadOptions) -> Iterator[Item]:

@@ -24,8 +24,8 @@ POM = """<project><modelVersion>4.0.0</modelVersion>
 </dependencies></project>"""
 
 
-def run(*command, **options):
-    environment = {"JAVA_HOME": str(JAVA_HOME), "OPENSEARCH_JAVA_HOME": str(JAVA_HOME)}
+def run(*command, variables=None, **options):
+    environment = dict.fromkeys(("JAVA_HOME", "ES_JAVA_HOME", "OPENSEARCH_JAVA_HOME"), str(JAVA_HOME)) | (variables or {})
     done = subprocess.run(command, env=os.environ | environment, capture_output=True, text=True, **options)
     if done.returncode:
         raise RuntimeError(f"{command} failed:\n{done.stdout[-3000:]}{done.stderr[-3000:]}")

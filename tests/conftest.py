@@ -1,0 +1,88 @@
+import os
+from contextlib import ExitStack
+from functools import cache
+
+import pytest
+from hypothesis import settings
+
+from newstables import TableIndex
+from tests.servers.launch import running
+from tests.support import DEMO_TABLES, make_word_model, new_alias
+
+settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
+settings.load_profile("seeded")
+
+SERVERS = ("es8", "es9", "os2", "os3")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_environment(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        for name in list(os.environ):
+            if name.startswith("NEWSTABLES_") and not name.startswith("NEWSTABLES_TEST_"):
+                patch.delenv(name)
+        patch.setenv("NEWSTABLES_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture(scope="session")
+def location_of(tmp_path_factory):
+    """A server's URL, from NEWSTABLES_TEST_ES8 and the like or started on first use; or the embedded folder."""
+    with ExitStack() as servers:
+
+        @cache
+        def location(name):
+            if name == "embedded":
+                return str(tmp_path_factory.mktemp("embedded"))
+            return os.environ.get(f"NEWSTABLES_TEST_{name.upper()}") or servers.enter_context(running(name))
+
+        yield location
+
+
+@pytest.fixture(scope="session", params=["embedded", *SERVERS])
+def every_engine(request, location_of):
+    return location_of(request.param)
+
+
+@pytest.fixture(scope="session", params=SERVERS)
+def every_server(request, location_of):
+    return location_of(request.param)
+
+
+@pytest.fixture(scope="session", params=["embedded", "es8"])
+def engine(request, location_of):
+    """For the slower tests."""
+    return location_of(request.param)
+
+
+@pytest.fixture(scope="session")
+def word_model(tmp_path_factory):
+    return make_word_model(tmp_path_factory.mktemp("models") / "words")
+
+
+@pytest.fixture(scope="session")
+def other_model(tmp_path_factory):
+    return make_word_model(tmp_path_factory.mktemp("models") / "other", dimensions=24)
+
+
+@pytest.fixture(scope="session")
+def demo_at():
+    """The demo's tables in an engine, with the default models. Tests must not change them."""
+
+    @cache
+    def demo(location):
+        index = TableIndex(location, new_alias())
+        index.update(DEMO_TABLES)
+        return index
+
+    return demo
+
+
+@pytest.fixture(scope="session")
+def demo(demo_at, location_of):
+    return demo_at(location_of("embedded"))
+
+
+@pytest.fixture(scope="session")
+def demo_options(demo, location_of):
+    return ["--engine", location_of("embedded"), "--index", demo.engine.alias]

@@ -1,0 +1,85 @@
+"""Made-up inputs, and ways to run the product as its users do."""
+
+import json
+import random
+import subprocess
+import sys
+import uuid
+from pathlib import Path
+
+import numpy as np
+import onnx
+import urllib3
+from click.testing import CliRunner
+from onnx import TensorProto, helper, numpy_helper
+
+from encoder_export.default_model import DEFAULT_RECIPE, base_file
+from encoder_export.finishing import finish
+from encoder_export.model_folder import Recipe
+from newstables.cli import main
+
+ROOT = Path(__file__).parent.parent
+DEMO_TABLES, DEMO_ARTICLE = ROOT / "demo/tables.jsonl", ROOT / "demo/article.txt"
+COMMAND = [sys.executable, "-m", "newstables"]
+WORDS = "river harbour election bridge museum league volcano railway orchestra glacier airport festival".split()
+
+
+def new_alias():
+    return f"test-{uuid.uuid4().hex[:10]}"
+
+
+def table(number, **fields):
+    chance = random.Random(number)
+    rows = [[f"{chance.choice(WORDS)} {number}", str(chance.randrange(1000))] for _ in range(3)]
+    title = f"List of {chance.choice(WORDS)} records {number}"
+    return {"id": f"t{number}", "title": title, "header": ["Name", "Count"], "rows": rows} | fields
+
+
+def write_lines(path, records):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("".join(json.dumps(record) + "\n" for record in records))
+    return path
+
+
+def cli(*arguments, stdin=None, env=None):
+    return CliRunner().invoke(main, list(map(str, arguments)), stdin, env, catch_exceptions=False)
+
+
+def process(*arguments, **options):
+    return subprocess.run([*COMMAND, *map(str, arguments)], capture_output=True, text=True, **options)
+
+
+def json_lines(result):
+    return [json.loads(line) for line in result.stdout.splitlines()]
+
+
+def http(method, url, body=None, **options):
+    return urllib3.request(method, url, json=body, timeout=60, **options)
+
+
+def contents(index):
+    """All that the live generation holds, by id."""
+    generation = index.engine.current()
+    entries = {entry.id: entry for entry in index.engine.entries(generation)}
+    assert index.engine.count(generation) == len(entries)
+    return {id_: (entries[id_], stored) for id_, stored in index.engine.fetch(generation, list(entries)).items()}
+
+
+def ids(hits):
+    return [hit.id for hit in hits]
+
+
+def make_word_model(folder, dimensions=16):
+    """A real model folder whose vector is the mean of random word vectors: quick to run and to publish."""
+    vectors = np.random.default_rng(dimensions).normal(size=(30522, dimensions)).astype(np.float32)
+    graph = helper.make_graph(
+        [helper.make_node("Gather", ["words", "input_ids"], ["tokens"])],
+        "words",
+        [helper.make_tensor_value_info("input_ids", TensorProto.INT64, ["batch", "length"])],
+        [helper.make_tensor_value_info("tokens", TensorProto.FLOAT, ["batch", "length", dimensions])],
+        [numpy_helper.from_array(vectors, "words")],
+    )
+    model = onnx.helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 17)])
+    recipe = Recipe(base="words", weights=f"random-{dimensions}", table=DEFAULT_RECIPE.table, article=DEFAULT_RECIPE.article)
+    finish(model, base_file("tokenizer.json"), recipe, folder)
+    return folder

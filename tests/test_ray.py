@@ -1,0 +1,31 @@
+"""A local cluster of two Ray nodes gives the same index as this process."""
+
+from ray.cluster_utils import Cluster
+
+from newstables import TableIndex
+from tests.support import DEMO_TABLES, contents, process, table, write_lines
+
+
+def test_ray_gives_the_same_index(tmp_path, monkeypatch):
+    for number in range(6):
+        write_lines(tmp_path / f"desk/{number}.jsonl", map(table, range(20 * number, 20 * number + 20)))
+    (tmp_path / "desk/bad.jsonl").write_text("{oops")
+    sources = [tmp_path / "desk", DEMO_TABLES]
+    local = TableIndex(tmp_path / "local")
+    local.update(*sources)
+
+    monkeypatch.setenv("RAY_USAGE_STATS_ENABLED", "0")
+    monkeypatch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # Keeps Ray on loopback, on any system.
+    node = {"num_cpus": 1, "object_store_memory": 200 * 2**20, "node_ip_address": "127.0.0.1"}
+    with monkeypatch.context() as nodes:
+        nodes.setenv("NEWSTABLES_CACHE", str(tmp_path / "nodes"))
+        cluster = Cluster(initialize_head=True, head_node_args=node | {"include_dashboard": False})
+        cluster.add_node(**node)
+    try:
+        result = process("index", *sources, "--engine", tmp_path / "spread", "--ray", cluster.address)
+    finally:
+        cluster.shutdown()
+    assert result.returncode == 3, result.stderr
+    assert "bad.jsonl:1" in result.stderr
+    assert contents(TableIndex(tmp_path / "spread")) == contents(local)
+    assert any((tmp_path / "nodes/bundles").iterdir())  # The nodes did the work, with the bundle that they were sent.
