@@ -100,3 +100,15 @@ def without_overlaps(mentions: list[Mention]) -> list[Mention]:
         if not kept or mention.start >= kept[-1].end:
             kept.append(mention)
     return kept
+
+
+def character_spans(article: Article, mention_lists: list[list[Mention]]) -> list[list[dict[str, str | int]]]:
+    """Where each mention is in the article's `title` or `text`."""
+    tokens = [(field, token) for field in ("title", "text") for token in TOKEN.finditer(getattr(article, field))]
+    return [
+        [
+            {"field": tokens[start][0], "start": tokens[start][1].start(), "end": tokens[end - 1][1].end()}
+            for start, end in mentions
+        ]
+        for mentions in mention_lists
+    ]

@@ -1,10 +1,23 @@
 """What the engines are given, as readable JSON."""
 
 import json
+import re
+from collections.abc import Mapping
 from importlib.resources import files
 from typing import Any
 
+# The two kinds of Mustache tag that the search templates use.
+TAG = re.compile(r"\{\{#toJson\}\}(\w+)\{\{/toJson\}\}|\{\{(\w+)\}\}")
+
+
+def text_of(file_name: str) -> str:
+    return files(__name__).joinpath(file_name).read_text("utf-8")
+
 
 def load(name: str) -> dict[str, Any]:
-    template: dict[str, Any] = json.loads(files(__name__).joinpath(f"{name}.json").read_bytes())
-    return template
+    return dict(json.loads(text_of(f"{name}.json")))
+
+
+def render(template: str, parameters: Mapping[str, Any]) -> dict[str, Any]:
+    """What a server makes of a search template."""
+    return dict(json.loads(TAG.sub(lambda tag: json.dumps(parameters[tag[1] or tag[2]]), template)))

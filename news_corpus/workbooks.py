@@ -1,5 +1,6 @@
 """Workbooks and Parquet files, read in a child process: a small file can ask its library for any amount of memory."""
 
+import re
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -28,8 +29,10 @@ def read_sheets(data: bytes, kind: str) -> list[Sheet]:
     if child.returncode == 0:
         return msgspec.msgpack.decode(child.stdout, type=list[Sheet])
     cause = child.stderr.decode(errors="replace").strip().rpartition("\n")[2].split(": ", 1)[-1]
-    if child.returncode < 0 or "alloc" in cause or "Memory" in cause:
-        raise ValueError(f"past the limit of {limits.MAX_WORKBOOK_MEMORY >> 20:,} MiB to read; look for far-off cells")
+    if child.returncode < 0 or re.search("alloc|Memory|Cell limit", cause):
+        raise ValueError(
+            f"past the limit of {limits.MAX_WORKBOOK_MEMORY >> 20:,} MiB of memory; look for far-off cells"
+        )
     raise ValueError(f"not a readable {kind} file ({cause})")
 
 

@@ -10,9 +10,12 @@ from indexer.status import Status, read_status
 from news_corpus.article_reader import ArticleLike, as_article
 from news_corpus.reading import ReadOptions
 from news_corpus.streams import threaded_map, usable_cores
+from news_corpus.table import Table
 from newstables import defaults
+from plugin_bridge.card import unpack_table
 from plugin_bridge.engines import open_engine
 from plugin_bridge.engines.access import Access
+from plugin_bridge.generation import require_generation
 from plugin_bridge.hits import Hit
 from plugin_bridge.options import DEFAULT_METHOD, Filters, Method, SearchOptions
 from plugin_bridge.parts import Shelf
@@ -84,13 +87,17 @@ class TableIndex:
     ) -> list[Hit]:
         """The best `k` tables for an article: a record, a dictionary in the JSON format, or plain text."""
         options = SearchOptions(k=k, method=method, filters=filters or Filters(), min_relevance=min_relevance)
-        return self.searcher.search(as_article(article), options)
+        return self.searcher.search(as_article(article), options).hits
 
     def search_many(
         self, articles: Iterable[ArticleLike], k: int = SearchOptions.k, **options: Any
     ) -> Iterator[list[Hit]]:
         """`search` for each article in turn, on all cores."""
         return threaded_map(lambda article: self.search(article, k, **options), articles, usable_cores() + 1)
+
+    def table(self, id_: str) -> Table | None:
+        stored = self.engine.fetch(require_generation(self.engine).name, [id_])
+        return unpack_table(stored[id_].packed_table) if stored else None
 
     def status(self) -> Status:
         return read_status(self.engine)

@@ -62,14 +62,14 @@ class Evidence:
         ]
         clues = [(ENTITY_WEIGHT * self._entities[key].salience, rows) for key, rows in sorted(entity_rows.items())]
         clues += [(self._words[term], rows) for term, rows in sorted(word_rows.items())]
-        return shared, _best_rows(clues, len(table.rows))
+        return shared, _best_rows(clues)
 
 
-def _best_rows(clues: list[tuple[float, list[int]]], row_count: int) -> list[int]:
-    """A clue counts for less the more rows have it. With no clue, the first rows are shown."""
+def _best_rows(clues: list[tuple[float, list[int]]]) -> list[int]:
+    """A clue counts for less the more rows have it."""
     scores: defaultdict[int, float] = defaultdict(float)
     for weight, rows in clues:
         for number in rows:
             scores[number] += weight / math.sqrt(len(rows))
     best = sorted(scores, key=lambda number: (-scores[number], number))[:SHOWN_ROWS]
-    return sorted(best) if best and row_count > SHOWN_ROWS else list(range(min(SHOWN_ROWS, row_count)))
+    return sorted(best)

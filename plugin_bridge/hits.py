@@ -1,16 +1,17 @@
 """What a search returns: tables, each with its scores and the rows that matter."""
 
 from datetime import date
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 
+from entity_salience.ranker import Salient
 from news_corpus.table import Table, cell_text
-from plugin_bridge.evidence import Evidence, SharedEntity
+from plugin_bridge.evidence import SHOWN_ROWS, Evidence, SharedEntity
 
 
 class Hit(msgspec.Struct, frozen=True, kw_only=True):
-    """`rows` are the few that matter, and `row_numbers` their places in `table.rows`, from 0."""
+    """`rows` are the few that matter or, without `rows_match`, the first. `row_numbers` count from 0."""
 
     id: str
     title: str
@@ -23,6 +24,7 @@ class Hit(msgspec.Struct, frozen=True, kw_only=True):
     header: list[str]
     rows: list[list[str]]
     row_numbers: list[int]
+    rows_match: bool
     row_count: int
     retrieved: date | None
     revision: str
@@ -37,8 +39,14 @@ class Hit(msgspec.Struct, frozen=True, kw_only=True):
         return plain
 
 
+class Answer(NamedTuple):
+    hits: list[Hit]
+    entities: list[Salient]
+
+
 def make_hit(table: Table, relevance: float, signals: dict[str, float], evidence: Evidence) -> Hit:
-    entities, numbers = evidence.find(table)
+    entities, matching = evidence.find(table)
+    numbers = matching or list(range(min(SHOWN_ROWS, len(table.rows))))
     return Hit(
         id=table.id,
         title=table.title,
@@ -51,6 +59,7 @@ def make_hit(table: Table, relevance: float, signals: dict[str, float], evidence
         header=table.header,
         rows=[list(map(cell_text, table.rows[number])) for number in numbers],
         row_numbers=numbers,
+        rows_match=bool(matching),
         row_count=len(table.rows),
         retrieved=table.retrieved,
         revision=table.revision,

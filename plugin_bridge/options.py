@@ -10,6 +10,8 @@ Method = Literal["bm25", "tfidf", "dense", "hybrid", "rerank"]
 METHODS: tuple[Method, ...] = get_args(Method)
 DEFAULT_METHOD: Method = "rerank"
 MOST_HITS = 1000
+# The relevance from which a table is shown to people.
+GOOD_ENOUGH = 0.2
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import accumulate
 
 from plugin_bridge.card import Card
 from plugin_bridge.overlap import Scores
@@ -35,3 +36,10 @@ def crowding_pages(cards: Sequence[Card], depth: int, wanted: int) -> tuple[str,
     if len(cards) < depth or usable >= max(wanted, depth // 4):
         return ()
     return tuple(sorted(page for page, size in sizes.items() if size > TABLES_A_PAGE))
+
+
+def falling_scores(relevances: Sequence[float]) -> list[float]:
+    """Positive and strictly decreasing, for tools that sort by score and break ties their own way."""
+    step = 1e-6
+    scores = [max(relevance, step * (len(relevances) - place)) for place, relevance in enumerate(relevances)]
+    return [round(score, 6) for score in accumulate(scores, lambda above, score: min(score, above - step))]

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable
+from copy import copy
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -13,7 +14,7 @@ from plugin_bridge.card import Card, unpack_table
 from plugin_bridge.engines.protocol import Engine, StaleGenerationError
 from plugin_bridge.evidence import Evidence
 from plugin_bridge.generation import require_generation
-from plugin_bridge.hits import Hit, make_hit
+from plugin_bridge.hits import Answer, Hit, make_hit
 from plugin_bridge.options import SearchOptions
 from plugin_bridge.overlap import Scores
 from plugin_bridge.parts import open_bundle
@@ -44,12 +45,20 @@ class GenerationSearcher:
         self.generation = require_generation(engine)
         self.bundle: Bundle = open_bundle(engine, self.generation)
 
+    def through(self, engine: Engine) -> "GenerationSearcher":
+        """The same bundle, searching through another connection."""
+        other = copy(self)
+        other.engine = engine
+        return other
+
     def read(self, article: Article, options: SearchOptions) -> Reading:
         return read_article(article, self.bundle, options.method)
 
     def candidates(self, reading: Reading, options: SearchOptions) -> list[Card]:
         words = {} if options.method == "dense" else reading.terms.query_words()
-        query = Query(words, reading.vector, max(DEPTH, options.k + options.k // 2), options.filters)
+        query = Query(
+            words, reading.vector, DEPTH if options.k <= DEPTH else options.k + options.k // 2, options.filters
+        )
         cards: dict[str, Card] = {}
         for _ in range(MOST_ROUNDS):  # One round, unless a few pages fill it.
             found = self.engine.search(self.generation.name, query)
@@ -99,14 +108,14 @@ class Searcher:
     """Searches whichever generation the alias points to. Safe to share between threads."""
 
     def __init__(self, engine: Engine) -> None:
-        self._engine = engine
+        self.engine = engine
         self._current: GenerationSearcher | None = None
         self._opening = threading.Lock()
 
     def current(self, stale: GenerationSearcher | None = None) -> GenerationSearcher:
         with self._opening:
             if self._current is None or self._current is stale:
-                self._current = GenerationSearcher(self._engine)
+                self._current = GenerationSearcher(self.engine)
             return self._current
 
     def following_alias(self, work: Callable[[GenerationSearcher], Result]) -> Result:
@@ -116,18 +125,18 @@ class Searcher:
                 return work(searcher)
             except NewstablesError as error:
                 # A generation that has been replaced may also have lost its bundle.
-                if not isinstance(error, StaleGenerationError) and self._engine.current() == searcher.generation.name:
+                if not isinstance(error, StaleGenerationError) and self.engine.current() == searcher.generation.name:
                     raise
                 searcher = self.current(stale=searcher)
-        raise NewstablesError(f"{self._engine} kept changing during the search")
+        raise NewstablesError(f"{self.engine} kept changing during the search")
 
     def rank(self, article: Article, options: SearchOptions) -> list[Ranked]:
         """The best tables without their evidence, which is quicker."""
         return self.following_alias(lambda searcher: searcher.rank(searcher.read(article, options), options))
 
-    def search(self, article: Article, options: SearchOptions) -> list[Hit]:
-        def work(searcher: GenerationSearcher) -> list[Hit]:
+    def search(self, article: Article, options: SearchOptions) -> Answer:
+        def work(searcher: GenerationSearcher) -> Answer:
             reading = searcher.read(article, options)
-            return searcher.hits(reading, searcher.rank(reading, options))
+            return Answer(searcher.hits(reading, searcher.rank(reading, options)), reading.entities)
 
         return self.following_alias(work)

@@ -2,9 +2,13 @@
 
 import json
 import random
+import socket
 import subprocess
 import sys
+import tempfile
+import time
 import uuid
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +21,7 @@ from encoder_export.default_model import DEFAULT_RECIPE, base_file
 from encoder_export.finishing import finish
 from encoder_export.model_folder import Recipe
 from newstables.cli import main
+from tests.servers.launch import free_port
 
 ROOT = Path(__file__).parent.parent
 DEMO_TABLES, DEMO_ARTICLE = ROOT / "demo/tables.jsonl", ROOT / "demo/article.txt"
@@ -80,6 +85,28 @@ def make_word_model(folder, dimensions=16):
         [numpy_helper.from_array(vectors, "words")],
     )
     model = onnx.helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 17)])
-    recipe = Recipe(base="words", weights=f"random-{dimensions}", table=DEFAULT_RECIPE.table, article=DEFAULT_RECIPE.article)
+    recipe = Recipe(
+        base="words", weights=f"random-{dimensions}", table=DEFAULT_RECIPE.table, article=DEFAULT_RECIPE.article
+    )
     finish(model, base_file("tokenizer.json"), recipe, folder)
     return folder
+
+
+@contextmanager
+def serving(*options, command=COMMAND, **settings):
+    """Yield the URL of `newstables serve`, and the file that holds all that it printed."""
+    port = free_port()
+    with tempfile.NamedTemporaryFile() as log:
+        service = subprocess.Popen(
+            [*command, "serve", *map(str, options), "--port", str(port)], stdout=log, stderr=log, **settings
+        )
+        try:
+            while service.poll() is None:
+                with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
+                    break
+                time.sleep(0.1)
+            assert service.poll() is None, Path(log.name).read_text()
+            yield f"http://127.0.0.1:{port}", Path(log.name)
+        finally:
+            service.terminate()
+            service.wait()

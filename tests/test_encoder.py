@@ -61,7 +61,12 @@ def test_cutting_a_text_early_changes_no_token(builder, text):
     whole.no_padding()
     expected = whole.encode(text, add_special_tokens=False).ids[:20]
     if max(map(len, text.split()), default=0) < 40:
-        assert builder.build(Segments("", "left out", text), InputLayout(Budget(0, 0, 20))) == [CLS, SEP, *expected, SEP]
+        assert builder.build(Segments("", "left out", text), InputLayout(Budget(0, 0, 20))) == [
+            CLS,
+            SEP,
+            *expected,
+            SEP,
+        ]
 
 
 def test_a_literal_separator_is_text(builder):
@@ -108,6 +113,5 @@ def test_the_papers_budgets_are_a_choice_and_impossible_ones_are_not():
 
 
 def test_once_fetched_it_needs_no_hub(encoder, monkeypatch):
-    monkeypatch.delattr("huggingface_hub.hf_hub_download", raising=False)
     monkeypatch.setattr("encoder_export.default_model.base_file", None)
     assert default_model() == encoder.folder

@@ -9,7 +9,9 @@ from plugin_bridge.options import METHODS
 from plugin_bridge.query import Query
 from tests.support import DEMO_ARTICLE, contents, http, ids, new_alias, table, write_lines
 
-LONG_ROWS = [[f"Parish {number}", f"{number * 7919 % 100_003:x}{number * 104_729 % 99_991:x}"] for number in range(6000)]
+LONG_ROWS = [
+    [f"Parish {number}", f"{number * 7919 % 100_003:x}{number * 104_729 % 99_991:x}"] for number in range(6000)
+]
 ODD_ID = "a/b c?#%é\"'"
 
 

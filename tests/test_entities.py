@@ -37,7 +37,14 @@ LEADS = {
     "Kevin_Durant": "Kevin Durant is an American basketball player.",
     "Paris": "Paris is the capital of France.",
 }
-LINKS = [("A", "Paris"), ("B", "Paris"), ("C", "Paris"), ("A", "Obama"), ("B", "Barack_Obama"), ("Barack_Obama", "Paris")]
+LINKS = [
+    ("A", "Paris"),
+    ("B", "Paris"),
+    ("C", "Paris"),
+    ("A", "Obama"),
+    ("B", "Barack_Obama"),
+    ("Barack_Obama", "Paris"),
+]
 
 
 def triple(subject, predicate, value):
@@ -56,7 +63,10 @@ def kb_folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("knowledge")
     lines = [triple(page, "abstract", lead) for page, lead in LEADS.items()]
     lines += [triple(source, "wikiPageWikiLink", f"resource/{target}") for source, target in LINKS]
-    lines += [triple("Obama", "wikiPageRedirects", "resource/Barack_Obama"), triple("Paris_%28band%29", "type", "ontology/MusicGroup")]
+    lines += [
+        triple("Obama", "wikiPageRedirects", "resource/Barack_Obama"),
+        triple("Paris_%28band%29", "type", "ontology/MusicGroup"),
+    ]
     lines += [triple("LeBron_James", "wikiPageWikiLinkText", "King James"), "not a triple\n"]
     _, errors = built(folder, "all.ttl.bz2", "".join(lines))
     assert [error.where.rpartition(":")[2] for error in errors] == [str(len(lines))]
@@ -84,7 +94,11 @@ def test_wikidata(tmp_path):
     lund = item(1, "Lund", aliases={"en": [{"value": "Lunda"}]}, claims={"P31": [claim]}, descriptions=[])
     nile = item(3, "Nile", descriptions={"en": {"value": "major river in Africa"}})
     knowledge, errors = built(tmp_path, "all.json.bz2", f"[\n{lund},\n{item(2, 'City')},\n{nile}\n]\n")
-    assert (knowledge.by_name("Lunda")[::2], knowledge.by_name("Nile").hypernym, errors) == (("Lund", "city"), "river", [])
+    assert (knowledge.by_name("Lunda")[::2], knowledge.by_name("Nile").hypernym, errors) == (
+        ("Lund", "city"),
+        "river",
+        [],
+    )
     assert knowledge.links_out.of(knowledge.by_title("Lund").id).tolist() == [knowledge.by_title("City").id]
 
 
@@ -93,8 +107,13 @@ def test_mediawiki_xml(tmp_path):
         "Lund": "{{Infobox|name='''x'''}}\n'''Lund''' is a [[city]]<ref>x</ref> in [[Scania|the south]]. [[File:L.jpg]]",
         "Skåne": "#REDIRECT [[Scania]]",
     }
-    xml = "".join(f"<page><title>{title}</title><ns>0</ns><revision><text>{text.replace('<', '&lt;')}</text></revision></page>" for title, text in pages.items())
-    knowledge, _ = built(tmp_path, "wiki.xml.bz2", f'<mediawiki xmlns="http://www.mediawiki.org/xml/export-0.10/">{xml}</mediawiki>')
+    xml = "".join(
+        f"<page><title>{title}</title><ns>0</ns><revision><text>{text.replace('<', '&lt;')}</text></revision></page>"
+        for title, text in pages.items()
+    )
+    knowledge, _ = built(
+        tmp_path, "wiki.xml.bz2", f'<mediawiki xmlns="http://www.mediawiki.org/xml/export-0.10/">{xml}</mediawiki>'
+    )
     assert (knowledge.size, knowledge.by_title("Lund").hypernym) == (3, "city")
     assert knowledge.by_name("skane").name == knowledge.by_name("The South").name == "Scania"
 
@@ -141,16 +160,32 @@ def test_given_entities_keep_their_names(kb_folder, tmp_path):
 
 @given(st.text("AaBb .,-'\nİß1", max_size=40), st.text("The US of al-Qaeda.\n", max_size=60), st.booleans())
 def test_any_text_has_entities_in_order(kb_folder, title, text, is_given):
-    ranked = EntityRanker(kb_folder).rank({"title": title, "text": text + "!", "entities": ["A b", "?"] if is_given else None})
+    ranked = EntityRanker(kb_folder).rank(
+        {"title": title, "text": text + "!", "entities": ["A b", "?"] if is_given else None}
+    )
     assert all(0 <= salience <= 1 for _, salience, _ in ranked)
 
 
 def test_the_papers_features(knowledge):
     sizes = {name: len(group.names) for name, group in GROUPS.items()}
-    assert (sizes.pop("light"), sizes.pop("sentiment"), sizes.pop("own") > 0, list(sizes.values())) == (24, 6, True, [12] * 6)
+    assert (sizes.pop("light"), sizes.pop("sentiment"), sizes.pop("own") > 0, list(sizes.values())) == (
+        24,
+        6,
+        True,
+        [12] * 6,
+    )
     text = Text(Article(**STORY))
-    context = Context(text, map_given(["Barack Obama", "Paris", "European Union"], text, knowledge), knowledge, {"good": 3})
-    names = ["mentions", "frequency_in_title", "in_degree", "entities_even_size", "neighbours_even_size", "body_positive_share"]
+    context = Context(
+        text, map_given(["Barack Obama", "Paris", "European Union"], text, knowledge), knowledge, {"good": 3}
+    )
+    names = [
+        "mentions",
+        "frequency_in_title",
+        "in_degree",
+        "entities_even_size",
+        "neighbours_even_size",
+        "body_positive_share",
+    ]
     values = feature_values(context, names)
     assert values[:, :5].tolist() == [[3, 1, 2, 2, 5], [2, 1, 4, 2, 5], [2, 0, 0, 0, 0]]
     assert values[2, 5] > 0
@@ -168,14 +203,26 @@ def test_milne_witten_and_graph_measures(knowledge):
 
 
 def test_columns_agree_on_hypernyms_and_reach_the_encoder(knowledge, kb_folder):
-    rows = [["1", {"text": "James", "links": ["LeBron James"]}, "USA"], ["2", "Kevin Durant", "USA"], ["3", "Barack Obama", "Kenya"]]
+    rows = [
+        ["1", {"text": "James", "links": ["LeBron James"]}, "USA"],
+        ["2", "Kevin Durant", "USA"],
+        ["3", "Barack Obama", "Kenya"],
+    ]
     table = parse_table({"title": "French and South African stars", "header": ["#", "Player", "Nation"], "rows": rows})
     found = table_entities(table, knowledge)
-    assert found.columns == [Column("Player", "LeBron James", "basketball player"), Column("Nation", "United States", "country")]
+    assert found.columns == [
+        Column("Player", "LeBron James", "basketball player"),
+        Column("Nation", "United States", "country"),
+    ]
     assert found.key_column == {"lebron james", "kevin durant", "barack obama"}
     assert {"france", "south africa"} <= found.about
-    assert table_segments(table, found.columns).hypernyms == "Player, LeBron James, basketball player, Nation, United States, country"
-    assert article_segments(Article(**STORY), EntityRanker(kb_folder).rank(STORY)).hypernyms.startswith("Barack Obama, politician, ")
+    assert (
+        table_segments(table, found.columns).hypernyms
+        == "Player, LeBron James, basketball player, Nation, United States, country"
+    )
+    assert article_segments(Article(**STORY), EntityRanker(kb_folder).rank(STORY)).hypernyms.startswith(
+        "Barack Obama, politician, "
+    )
 
 
 @pytest.mark.parametrize("kind", [GradientBoostingRegressor, GradientBoostingClassifier])
@@ -192,10 +239,18 @@ def test_training_on_your_own_labels(kb_folder, tmp_path):
     for _ in range(40):  # In this newsroom, the name that comes last matters most.
         names = chance.sample(["Kenya", "Peru", "Norway", "Japan", "Paris", "Barack Obama"], 4)
         text = "They spoke of " + " and then of ".join(["Zork", *names]) + "."
-        articles.append({"text": text, "entities": [{"name": name, "salience": grade} for grade, name in enumerate(names)]})
+        articles.append(
+            {"text": text, "entities": [{"name": name, "salience": grade} for grade, name in enumerate(names)]}
+        )
     (tmp_path / "words.txt").write_text("word\tscore\nspoke\t1\n")
-    labels, options = write_lines(tmp_path / "labels.jsonl", articles), ["--kb", kb_folder, "--lexicon", tmp_path / "words.txt"]
+    labels, options = (
+        write_lines(tmp_path / "labels.jsonl", articles),
+        ["--kb", kb_folder, "--lexicon", tmp_path / "words.txt"],
+    )
     result = cli("train", "salience", labels, *options, "--run", "slst", "--out", tmp_path / "models")
     figures = {line.split()[0]: line.split()[2] for line in result.stdout.splitlines()}
     assert [figures[run] for run in ("sel", "eff", "slst", "fast")] == ["1.000"] * 4
-    assert EntityRanker(kb_folder, tmp_path / "models").rank(articles[0])[0].entity.name == articles[0]["entities"][-1]["name"]
+    assert (
+        EntityRanker(kb_folder, tmp_path / "models").rank(articles[0])[0].entity.name
+        == articles[0]["entities"][-1]["name"]
+    )

@@ -20,7 +20,10 @@ from tests.support import COMMAND, cli, contents, http, new_alias, process, tabl
 
 NEW_TABLES = [table(number, section="Revised" if number % 2 else "") for number in range(20, 520)]
 BUSY = {"type": "es_rejected_execution_exception", "reason": "rejected execution"}
-FULL = {"type": "cluster_block_exception", "reason": "blocked by: [TOO_MANY_REQUESTS/12/disk usage exceeded flood-stage]"}
+FULL = {
+    "type": "cluster_block_exception",
+    "reason": "blocked by: [TOO_MANY_REQUESTS/12/disk usage exceeded flood-stage]",
+}
 
 
 @pytest.fixture(scope="module")
@@ -130,7 +133,9 @@ def test_a_full_disk_is_reported_and_the_next_run_encodes_only_the_rest(name, lo
     url = location_of(name)
     with changing_index(url, tmp_path, word_model) as (index, source), proxied(url) as proxy:
         writer, live, bulks = TableIndex(proxy.url, index.engine.alias), index.engine.current(), itertools.count()
-        proxy.fault = lambda request: json_response(429, {"error": FULL}) if is_bulk(request) and next(bulks) >= 4 else proxy.forward(request)
+        proxy.fault = lambda request: (
+            json_response(429, {"error": FULL}) if is_bulk(request) and next(bulks) >= 4 else proxy.forward(request)
+        )
         with pytest.raises(NewstablesError, match="free some disk space"):
             writer.update(source)
         assert index.engine.current() == live

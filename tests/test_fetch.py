@@ -19,8 +19,6 @@ def page(first_cell, category="Water"):
 
 @pytest.fixture(scope="module")
 def wiki(tmp_path_factory):
-    if not mediawiki.is_installed():
-        pytest.skip(f"needs Debian's packages {', '.join(mediawiki.PACKAGES)}")
     with mediawiki.running_wiki(tmp_path_factory.mktemp("wiki")) as wiki:
         wiki.edit("Nile", "A river.")
         wiki.edit("List of rivers", page("[[Nile|{{uc:nile}}]]"))
@@ -44,7 +42,12 @@ def test_titles_give_rendered_tables(wiki, tmp_path):
     status, report = fetch(wiki.api, tmp_path, "list_of_rivers", "No such page")
     assert (status, report["errors"]) == (3, ["No such page: the wiki has no such page"])
     (table,) = read_tables(tmp_path)
-    assert (table.title, table.section, table.content, table.licence) == ("List of rivers", "All", "A lead.", "CC BY-SA 4.0")
+    assert (table.title, table.section, table.content, table.licence) == (
+        "List of rivers",
+        "All",
+        "A lead.",
+        "CC BY-SA 4.0",
+    )
     assert table.rows[0][0] == LinkedCell("NILE", ("Nile",))
     assert table.revision
 
@@ -69,11 +72,16 @@ def test_a_prefix_follows_continuation_and_redirects_and_then_only_changes(wiki,
 
 def test_it_is_polite(wiki, tmp_path):
     wait = {"retry-after": "1"}
-    refusals = [json_response(429, {}, **wait), json_response(200, {"error": {"code": "maxlag", "info": "lag"}}, **wait)]
+    refusals = [
+        json_response(429, {}, **wait),
+        json_response(200, {"error": {"code": "maxlag", "info": "lag"}}, **wait),
+    ]
     started = time.monotonic()
     with proxied(wiki.api) as proxy:
         proxy.fault = lambda request: refusals.pop() if refusals else proxy.forward(request)
         assert fetch(f"{proxy.url}/api.php", tmp_path, "List of rivers", "--contact", "desk@example.org")[0] == 0
     assert time.monotonic() - started >= 2
-    assert all("maxlag=5" in request.path and "desk@example.org" in request.headers["user-agent"] for request in proxy.requests)
+    assert all(
+        "maxlag=5" in request.path and "desk@example.org" in request.headers["user-agent"] for request in proxy.requests
+    )
     assert json.loads(next(tmp_path.iterdir()).read_text())["name"] == "List of rivers"

@@ -5,8 +5,8 @@ import time
 
 import pytest
 
-from newstables import NewstablesError, Shelf, TableIndex
 from indexer.records import read_state
+from newstables import NewstablesError, Shelf, TableIndex
 from plugin_bridge.generation import require_generation
 from plugin_bridge.parts import chunk_keys
 from tests.support import DEMO_TABLES, cli, contents, json_lines, new_alias, table, write_lines
@@ -32,7 +32,9 @@ def counts(report):
 
 def test_a_rerun_does_only_what_changed(index, folder):
     assert counts(index.update(folder)) == (0, 100, 0, 0)
-    write_lines(folder / "b.jsonl", [table(60, title="New title"), table(61, tags=["new"]), *map(table, range(63, 101))])
+    write_lines(
+        folder / "b.jsonl", [table(60, title="New title"), table(61, tags=["new"]), *map(table, range(63, 101))]
+    )
     report = index.update(folder)
     assert counts(report) == (3, 97, 1, 0)
     assert report.encoded == 2  # A new tag changes no token.
@@ -205,5 +207,10 @@ def test_a_later_format_is_refused(index):
 def test_past_ten_thousand_tables(engine, tmp_path, word_model):
     index, path = TableIndex(engine, new_alias()), tmp_path / "many.jsonl"
     index.update(write_lines(path, map(table, range(10_200))), model=word_model)
-    assert counts(index.update(write_lines(path, [table(number) for number in range(10_201) if number != 9999]))) == (1, 10_199, 1, 0)
+    assert counts(index.update(write_lines(path, [table(number) for number in range(10_201) if number != 9999]))) == (
+        1,
+        10_199,
+        1,
+        0,
+    )
     assert index.status().tables == 10_200

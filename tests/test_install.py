@@ -31,7 +31,17 @@ def test_the_main_job_runs(route, tmp_path):
             run("git", "-c", "user.name=Test", "-c", "user.email=test@example.org", *step, folder=copy)
         package = f"git+{copy.as_uri()}"
     run(UV, "venv", "--python", sys.executable, "env", folder=tmp_path)
-    run(UV, "pip", "install", "--python", "env/bin/python", "--constraint", ROOT / "constraints.txt", package, folder=tmp_path)
+    run(
+        UV,
+        "pip",
+        "install",
+        "--python",
+        "env/bin/python",
+        "--constraint",
+        ROOT / "constraints.txt",
+        package,
+        folder=tmp_path,
+    )
     shutil.rmtree(copy)
 
     command = tmp_path / "env/bin/newstables"

@@ -60,7 +60,9 @@ def test_the_readme_shows_the_demos_true_output(demo_options):
     shown = (ROOT / "README.md").read_text().partition("$ make demo\n")[2].partition("```")[0]
     output = cli("search", DEMO_ARTICLE, *demo_options).stdout
     # Numbers in brackets may differ in their last digit between CPUs.
-    assert [line.partition("(")[0] for line in output.strip().splitlines()] == [line.partition("(")[0] for line in shown.strip().splitlines()]
+    assert [line.partition("(")[0] for line in output.strip().splitlines()] == [
+        line.partition("(")[0] for line in shown.strip().splitlines()
+    ]
 
 
 def test_weak_tables_are_not_shown_to_people(demo_options):
@@ -108,8 +110,16 @@ def test_a_bad_line_is_reported_and_the_rest_indexed(tmp_path, word_model):
 
 
 def test_the_python_api(demo):
-    articles = ["Astronauts return to the Moon", {"title": "Croatia adopts the euro"}, Article(text="world cup winners")]
-    assert [ids(hits) for hits in demo.search_many(articles, 1)] == [["moon-landings"], ["euro-adoption"], ["world-cup-finals"]]
+    articles = [
+        "Astronauts return to the Moon",
+        {"title": "Croatia adopts the euro"},
+        Article(text="world cup winners"),
+    ]
+    assert [ids(hits) for hits in demo.search_many(articles, 1)] == [
+        ["moon-landings"],
+        ["euro-adoption"],
+        ["world-cup-finals"],
+    ]
     with pytest.raises(InputError, match="empty"):
         demo.search(Article())
 

@@ -15,7 +15,7 @@ from newstables import Access, NewstablesError, TableIndex
 from tests.servers.install import installed, run
 from tests.servers.launch import running
 from tests.servers.proxy import proxied
-from tests.support import DEMO_TABLES, ROOT, json_lines, new_alias, process
+from tests.support import DEMO_TABLES, ROOT, http, json_lines, new_alias, process, serving
 
 PASSWORD = "p@ss/w:rd-secret"
 
@@ -28,7 +28,10 @@ class Secured(NamedTuple):
 
 def documented_roles():
     page = (ROOT / "docs/engines.md").read_text()
-    return {name: json.loads(body) for name, body in re.findall(r"PUT _security/role/newstables_(\w+)\n(.*?)\n(?:\n|```)", page, re.S)}
+    return {
+        name: json.loads(body)
+        for name, body in re.findall(r"PUT _security/role/newstables_(\w+)\n(.*?)\n(?:\n|```)", page, re.S)
+    }
 
 
 @pytest.fixture(scope="module")
@@ -42,12 +45,21 @@ def secured(tmp_path_factory):
     run(*add_user, variables={"ES_PATH_CONF": str(folder)})
     files = {name: (folder / name).read_bytes() for name in ("users", "users_roles")}
     files |= {"key.pem": certificate.private_key_pem.bytes(), "cert.pem": certificate.cert_chain_pems[0].bytes()}
-    settings = {"enabled": "true", "http.ssl.enabled": "true", "http.ssl.key": "key.pem", "http.ssl.certificate": "cert.pem"}
+    settings = {
+        "enabled": "true",
+        "http.ssl.enabled": "true",
+        "http.ssl.key": "key.pem",
+        "http.ssl.certificate": "cert.pem",
+    }
     settings = {f"xpack.security.{name}": value for name, value in settings.items()}
     with running("es8", settings, files, folder / "ca.pem") as url:
-        pool = urllib3.PoolManager(ca_certs=folder / "ca.pem", headers=urllib3.make_headers(basic_auth=f"admin:{PASSWORD}"))
+        pool = urllib3.PoolManager(
+            ca_certs=folder / "ca.pem", headers=urllib3.make_headers(basic_auth=f"admin:{PASSWORD}")
+        )
         keys = {
-            name: pool.request("POST", f"{url}/_security/api_key", json={"name": name, "role_descriptors": {name: role}}).json()["encoded"]
+            name: pool.request(
+                "POST", f"{url}/_security/api_key", json={"name": name, "role_descriptors": {name: role}}
+            ).json()["encoded"]
             for name, role in documented_roles().items()
         }
         yield Secured(url, str(folder / "ca.pem"), keys)
@@ -113,8 +125,20 @@ def signature_by_the_specification(request, secret):
     path, _, query = request.path.partition("?")
     pairs = sorted(pair.replace("*", "%2A").replace(",", "%2C") for pair in query.split("&"))
     headers = "".join(f"{name}:{request.headers[name]}\n" for name in signed.split(";"))
-    canonical = [request.method, path.replace("*", "%2A"), "&".join(pairs), headers, signed, hashlib.sha256(request.body).hexdigest()]
-    text = ["AWS4-HMAC-SHA256", request.headers["x-amz-date"], scope, hashlib.sha256("\n".join(canonical).encode()).hexdigest()]
+    canonical = [
+        request.method,
+        path.replace("*", "%2A"),
+        "&".join(pairs),
+        headers,
+        signed,
+        hashlib.sha256(request.body).hexdigest(),
+    ]
+    text = [
+        "AWS4-HMAC-SHA256",
+        request.headers["x-amz-date"],
+        scope,
+        hashlib.sha256("\n".join(canonical).encode()).hexdigest(),
+    ]
     key = f"AWS4{secret}".encode()
     for part in (*scope.split("/"), "\n".join(text)):
         key = hmac.digest(key, part.encode(), "sha256")
@@ -122,7 +146,11 @@ def signature_by_the_specification(request, secret):
 
 
 def test_requests_for_aws_are_signed(location_of, word_model, monkeypatch):
-    for name, value in {"ACCESS_KEY_ID": "TESTKEY", "SECRET_ACCESS_KEY": "secret", "EC2_METADATA_DISABLED": "true"}.items():
+    for name, value in {
+        "ACCESS_KEY_ID": "TESTKEY",
+        "SECRET_ACCESS_KEY": "secret",
+        "EC2_METADATA_DISABLED": "true",
+    }.items():
         monkeypatch.setenv(f"AWS_{name}", value)
     with proxied(location_of("os3")) as proxy:
         index = TableIndex(proxy.url, new_alias(), Access(aws_region="eu-west-1"))
@@ -130,4 +158,32 @@ def test_requests_for_aws_are_signed(location_of, word_model, monkeypatch):
         assert index.search("highest mountains")[0].id == "highest-mountains"
     for request in proxy.requests:
         assert "/eu-west-1/es/aws4_request" in request.headers["authorization"]
-        assert request.headers["authorization"].endswith(signature_by_the_specification(request, "secret")), request.path
+        assert request.headers["authorization"].endswith(signature_by_the_specification(request, "secret")), (
+            request.path
+        )
+
+
+def test_the_bridge_searches_as_the_caller_and_never_as_the_service(secured, writer):
+    options = [
+        "--engine",
+        secured.url,
+        "--ca-file",
+        secured.authority,
+        "--api-key",
+        secured.keys["writer"],
+        "--token",
+        "t",
+    ]
+    with serving(*options) as (url, _):
+        for query in ({"article": {"title": "Highest mountains"}}, {"match": {"title": "mountains"}}):
+            replies = [
+                http("POST", f"{url}/newstables/_search", {"query": query}, headers=headers)
+                for headers in (
+                    {},
+                    {"authorization": "Bearer t"},
+                    {"authorization": f"ApiKey {secured.keys['reader']}"},
+                )
+            ]
+            assert [reply.status for reply in replies] == [401, 401, 200]
+            assert replies[0].json()["error"]["type"] == "security_exception"
+            assert replies[2].json()["hits"]["hits"][0]["_id"] == "highest-mountains"

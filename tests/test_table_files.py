@@ -80,7 +80,9 @@ def test_a_derived_id_outlives_an_edit(tmp_path):
     assert read(tmp_path, "t.jsonl", LINE)[0].id == read(tmp_path, "t.jsonl", LINE.replace("Zoë", "Ann"))[0].id
 
 
-@pytest.mark.parametrize("text", ["2019-01-24", "24 January 2019", "Jan 24, 2019", "24/01/2019", "2019-01-24T23:00:00-05:00"])
+@pytest.mark.parametrize(
+    "text", ["2019-01-24", "24 January 2019", "Jan 24, 2019", "24/01/2019", "2019-01-24T23:00:00-05:00"]
+)
 def test_dates(text):
     assert as_date(text, "it") == datetime.date(2019, 1, 24)
 
@@ -137,7 +139,11 @@ def test_every_sheet_of_a_workbook(tmp_path):
     dates["C5"], dates["C6"] = "Day", datetime.datetime(2020, 2, 3)
     workbook.save(tmp_path / "vote.xlsx")
     first, second = read_tables(tmp_path / "vote.xlsx")
-    assert (first.caption, first.header, first.rows) == ("Turnout", ["Town", "Votes Yes", "Votes No"], [["Lund", "12", "0.3"]])
+    assert (first.caption, first.header, first.rows) == (
+        "Turnout",
+        ["Town", "Votes Yes", "Votes No"],
+        [["Lund", "12", "0.3"]],
+    )
     assert (second.section, second.rows) == ("Dates", [["2020-02-03"]])
 
 
@@ -171,7 +177,9 @@ def test_an_archive_is_like_its_folder(tmp_path, kind):
         (tmp_path / "desk" / stray).write_text("stray")
     expected = {found.id: found for found in read_tables(tmp_path / "desk")}
     assert len(expected) == 2
-    assert {found.id: found for found in read_tables(shutil.make_archive(tmp_path / "all", kind, tmp_path / "desk"))} == expected
+    assert {
+        found.id: found for found in read_tables(shutil.make_archive(tmp_path / "all", kind, tmp_path / "desk"))
+    } == expected
 
 
 def test_archives_nest_only_so_deep(tmp_path):
@@ -194,7 +202,12 @@ def test_a_compression_bomb_is_refused(tmp_path):
 def test_other_peoples_json(tmp_path):
     html = "<p>A lead.</p><table><tr><th>A<th>B" + '<tr><td><a href="./Lund">x</a><td>1' * 5
     page = {"name": "Page", "url": "https://w.test/P", "version": {"identifier": 9}, "article_body": {"html": html}}
-    wdc = {"pageTitle": "Scores", "url": "http://s.test", "hasHeader": True, "relation": [["Team", *"abcde"], ["Won", *"12345"]]}
+    wdc = {
+        "pageTitle": "Scores",
+        "url": "http://s.test",
+        "hasHeader": True,
+        "relation": [["Team", *"abcde"], ["Won", *"12345"]],
+    }
     enterprise, commons = read_tables(write_lines(tmp_path / "t.ndjson", [page, {"table": wdc}]))
     assert (enterprise.title, enterprise.revision, enterprise.content) == ("Page", "9", "A lead.")
     assert enterprise.rows[0] == [LinkedCell("x", ("Lund",)), "1"]
@@ -202,4 +215,6 @@ def test_other_peoples_json(tmp_path):
 
 
 def test_a_wikitext_dump_points_to_fetch(tmp_path):
-    assert "newstables fetch" in read(tmp_path, "enwiki.xml.bz2", bz2.compress(b"<mediawiki><page/></mediawiki>"))[0].cause
+    assert (
+        "newstables fetch" in read(tmp_path, "enwiki.xml.bz2", bz2.compress(b"<mediawiki><page/></mediawiki>"))[0].cause
+    )

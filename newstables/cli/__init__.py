@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from news_corpus.errors import NewstablesError
-from newstables.cli import entities, evaluate, fetch, index, models, pairs, search, train, upkeep
+from newstables.cli import entities, evaluate, fetch, index, models, pairs, query, search, serve, train, upkeep
 from newstables.cli.shared import EXIT_BUSY, EXIT_FAILED, complain, shows_progress
 
 
@@ -43,6 +43,6 @@ def main(verbose: bool) -> None:
     log.setLevel(logging.DEBUG if verbose else logging.INFO if shows_progress() else logging.WARNING)
 
 
-for module in (index, search, upkeep, fetch, entities, models, pairs, train, evaluate):
+for module in (index, search, query, serve, upkeep, fetch, entities, models, pairs, train, evaluate):
     for command in module.COMMANDS:
         main.add_command(command)

@@ -10,6 +10,7 @@ import click
 from news_corpus.article import Article
 from newstables.cli.shared import printable
 from plugin_bridge.hits import Hit
+from plugin_bridge.ranking import falling_scores
 from plugin_bridge.searcher import Ranked
 
 WIDEST_CELL = 26
@@ -18,12 +19,11 @@ INDENT = "    "
 
 
 def trec_lines(article: Article, ranked: list[Ranked], method: str) -> str:
-    """Scores strictly decrease, because evaluation tools sort by score and break ties their own way."""
-    lines, score = [], 2.0
-    for rank, (card, relevance, _) in enumerate(ranked, 1):
-        score = min(round(relevance, 6), score - 1e-6)
-        lines.append(f"{_one_word(article.id)} Q0 {_one_word(card.id)} {rank} {score:.6f} {method}\n")
-    return "".join(lines)
+    scores = falling_scores([item.relevance for item in ranked])
+    return "".join(
+        f"{_one_word(article.id)} Q0 {_one_word(item.card.id)} {rank} {score:.6f} {method}\n"
+        for rank, (item, score) in enumerate(zip(ranked, scores, strict=True), 1)
+    )
 
 
 def _one_word(id_: str) -> str:

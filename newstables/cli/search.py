@@ -4,14 +4,17 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from newstables.cli.shared import Faults, json_option, option, options, print_json, with_index
-from plugin_bridge.options import DEFAULT_METHOD, METHODS, MOST_HITS, Filters, SearchOptions
+from newstables.cli.shared import Faults, json_option, option, options, with_index
+from plugin_bridge.options import DEFAULT_METHOD, GOOD_ENOUGH, METHODS, MOST_HITS, Filters, SearchOptions
 
 if TYPE_CHECKING:
-    from newstables import TableIndex
+    from newstables import Article, TableIndex
 
-GOOD_ENOUGH = 0.15
-
+k_option = option("-k", type=click.IntRange(1, MOST_HITS), default=SearchOptions.k, help="How many tables an article.")
+save_options = options(
+    option("--save", is_flag=True, help="Write the good matches to the index NAME.matches, for Kibana."),
+    option("--keep-days", type=click.IntRange(1), default=90, help="Remove saved matches that are older."),
+)
 filter_options = options(
     option("--source", "sources", multiple=True, help="Only tables of this source, as `status` names it."),
     option("--page", "pages", multiple=True, help="Only tables of the page with this URL or title."),
@@ -23,7 +26,7 @@ filter_options = options(
 @click.command()
 @click.argument("articles")
 @with_index
-@option("-k", type=click.IntRange(1, MOST_HITS), default=SearchOptions.k, help="How many tables for each article.")
+@k_option
 @option("--method", type=click.Choice(METHODS, case_sensitive=False), default=DEFAULT_METHOD)
 @option(
     "--min-relevance",
@@ -31,6 +34,7 @@ filter_options = options(
     help=f"Leave out weaker tables. The readable list of `rerank` has {GOOD_ENOUGH} by default.",
 )
 @filter_options
+@save_options
 @json_option
 @option("--trec", is_flag=True, help="Print a TREC run.")
 def search(
@@ -39,6 +43,8 @@ def search(
     k: int,
     method: Any,
     min_relevance: float | None,
+    save: bool,
+    keep_days: int,
     as_json: bool,
     trec: bool,
     **filters: Any,
@@ -49,26 +55,38 @@ def search(
     newstables search story.txt
     echo "Tallest building opens in Dubai" | newstables search - --json
     """
+    import msgspec
+
     from news_corpus.streams import threaded_map, usable_cores
     from newstables import read_articles
     from newstables.cli.display import readable_hits, trec_lines
+    from plugin_bridge.saved_matches import SavedMatches
 
     if as_json and trec:
         raise click.UsageError("choose one of --json and --trec")
+    if save and (trec or method != "rerank"):
+        raise click.UsageError("--save keeps the matches of `rerank`, and does not go with --trec")
     if min_relevance is None and method == "rerank" and not (as_json or trec):
         min_relevance = GOOD_ENOUGH
     chosen = SearchOptions(k=k, method=method, filters=Filters(**filters), min_relevance=min_relevance or 0)
     index.searcher.current()  # A missing index is said before any article is waited for.
-    find: Any = index.searcher.rank if trec else index.searcher.search
-    faults = Faults()
-    read = faults.sift(read_articles(articles))
-    for article, hits in threaded_map(lambda article: (article, find(article, chosen)), read, usable_cores() + 1):
+    saved = SavedMatches(index.engine, keep_days) if save else None
+
+    def output(article: "Article") -> str | bytes:
         if trec:
-            click.echo(trec_lines(article, hits, method), nl=False)
-        elif as_json:
-            print_json({"id": article.id, "hits": [hit.to_json() for hit in hits]})
-        else:
-            click.echo(readable_hits(article, hits))
+            return trec_lines(article, index.searcher.rank(article, chosen), method)
+        answer = index.searcher.search(article, chosen)
+        if saved:
+            saved.save(article, answer)
+        if as_json:
+            return msgspec.json.encode({"id": article.id, "hits": [hit.to_json() for hit in answer.hits]}) + b"\n"
+        return readable_hits(article, answer.hits) + "\n"
+
+    faults = Faults()
+    for text in threaded_map(output, faults.sift(read_articles(articles)), usable_cores() + 1):
+        click.echo(text, nl=False)
+    if saved:
+        saved.refresh()
     faults.exit()
 
 

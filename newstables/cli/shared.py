@@ -36,8 +36,8 @@ out_option = click.option("--out", type=click.Path(path_type=Path), required=Tru
 json_option = option("--json", "as_json", is_flag=True, help="Print JSON, for programs.")
 
 
-def with_index(command: Command) -> Command:
-    """Add the engine's options, and hand the command a ready `TableIndex` as `index`."""
+def engine_options(command: Command) -> Command:
+    """Add the engine's options, which the command gets as `engine`, `name` and `access`."""
 
     @options(
         option("--engine", default=defaults.ENGINE, help="A server's URL, or a folder for the embedded engine."),
@@ -53,12 +53,25 @@ def with_index(command: Command) -> Command:
         option("--patience", type=click.FloatRange(0), default=180, help="Seconds that a writer retries a request."),
     )
     @functools.wraps(command)
-    def run(engine: str, name: str, **given: Any) -> Any:
+    def run(**given: Any) -> Any:
         from dataclasses import fields
 
-        from newstables import Access, TableIndex
+        from newstables import Access
 
         access = Access(**{field.name: given.pop(field.name) for field in fields(Access)})
+        return command(access=access, **given)
+
+    return run
+
+
+def with_index(command: Command) -> Command:
+    """Add the engine's options, and hand the command a ready `TableIndex` as `index`."""
+
+    @engine_options
+    @functools.wraps(command)
+    def run(engine: str, name: str, access: Any, **given: Any) -> Any:
+        from newstables import TableIndex
+
         return command(index=TableIndex(engine, name, access), **given)
 
     return run

@@ -11,11 +11,19 @@ ALIAS = re.compile(r"[a-z0-9][a-z0-9_.-]{0,199}")
 URL_WITHOUT_SCHEME = re.compile(r"(.*@)?[\w.-]+:\d+/?|[^/]*:[^/]*@.*|\w+:/.*")
 
 
-def open_engine(location: str | Path, alias: str, access: Access) -> Engine:
-    """The engine at a URL, detected, or the embedded one in a folder."""
+def is_server(location: str | Path) -> bool:
+    return str(location).lower().startswith(("http://", "https://"))
+
+
+def check_alias(alias: str) -> None:
     if not ALIAS.fullmatch(alias):
         raise NewstablesError(f"{alias!r} cannot name an index: use lower-case letters, digits, '-', '_' and '.'")
-    if str(location).lower().startswith(("http://", "https://")):
+
+
+def open_engine(location: str | Path, alias: str, access: Access) -> Engine:
+    """The engine at a URL, detected, or the embedded one in a folder."""
+    check_alias(alias)
+    if is_server(location):
         from plugin_bridge.engines.connection import Connection
         from plugin_bridge.engines.server import ServerEngine
 

@@ -21,6 +21,7 @@ Json = dict[str, Any]
 OWNER_MARK = "newstables"
 LEAST_KNN_CANDIDATES = 300
 MOST_KNN_CANDIDATES = 10_000
+INTERNAL_FIELDS = ["vector", "card", "cells", "file", "fingerprint"]
 DOC_VALUES_ONLY = {"_source": False, "stored_fields": "_none_", "track_total_hits": False}
 
 
@@ -67,20 +68,23 @@ def filter_clauses(query: Query) -> list[Json]:
     return clauses
 
 
-def match_clause(words: dict[str, float], filters: list[Json]) -> Json:
+def word_matches(words: dict[str, float]) -> list[Json]:
     by_boost: defaultdict[float, list[str]] = defaultdict(list)
     for word, boost in words.items():
         by_boost[boost].append(word)
-    matches = [
+    return [
         {"match": {field: {"query": " ".join(group), "boost": round(boost * weight, 3)}}}
         for boost, group in by_boost.items()
         for field, weight in MATCH_BOOSTS.items()
     ]
-    return {"bool": {"should": matches, "minimum_should_match": 1, "filter": filters}}
+
+
+def knn_width(depth: int) -> int:
+    return min(MOST_KNN_CANDIDATES, max(LEAST_KNN_CANDIDATES, 2 * depth))
 
 
 def knn_clause(product: Product, vector: Vectors, depth: int, filters: list[Json]) -> Json:
-    width = min(MOST_KNN_CANDIDATES, max(LEAST_KNN_CANDIDATES, 2 * depth))
+    width = knn_width(depth)
     shared: Json = {"k": depth, **({"filter": {"bool": {"filter": filters}}} if filters else {})}
     if product == "elasticsearch":
         return {"knn": {"field": "vector", "query_vector": vector_json(vector), "num_candidates": width, **shared}}
@@ -90,7 +94,8 @@ def knn_clause(product: Product, vector: Vectors, depth: int, filters: list[Json
 def candidate_searches(product: Product, query: Query) -> list[Json]:
     """A search for each half of the query. Two, because a sum of their scores would be BM25's alone."""
     filters = filter_clauses(query)
-    clauses = [match_clause(query.words, filters)] if query.words else []
+    by_words = {"bool": {"should": word_matches(query.words), "minimum_should_match": 1, "filter": filters}}
+    clauses = [by_words] if query.words else []
     if query.vector is not None:
         clauses.append(knn_clause(product, query.vector, query.depth, filters))
     return [

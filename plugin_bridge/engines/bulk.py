@@ -3,12 +3,17 @@
 from typing import Any
 
 from news_corpus.streams import chunks
+from plugin_bridge.engines.bodies import ndjson
 from plugin_bridge.engines.connection import Connection, attempts, is_passing, reason_of
 from plugin_bridge.engines.protocol import EngineError, Rejection
 
 Action = tuple[str, bytes]  # A table's id, and its lines of the request.
 
 REQUEST_BYTES = 8 * 2**20
+
+
+def delete_action(id_: str) -> Action:
+    return id_, ndjson([{"delete": {"_id": id_}}])
 
 
 def send_bulk(connection: Connection, index: str, actions: list[Action]) -> list[Rejection]:

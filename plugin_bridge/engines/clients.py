@@ -12,7 +12,7 @@ from plugin_bridge.engines.access import Access
 
 Product = Literal["elasticsearch", "opensearch"]
 Reply = tuple[int, Any]
-Send = Callable[[str, str, bytes | None], Reply]
+Send = Callable[[str, str, bytes | None, dict[str, str]], Reply]
 
 CONNECTIONS = 16
 
@@ -58,16 +58,16 @@ def _cause(error: BaseException) -> str:
     return getattr(error, "strerror", None) or str(error)
 
 
-def elasticsearch_client(url: str, headers: dict[str, str], tls: ssl.SSLContext | None, access: Access) -> Send:
+def elasticsearch_client(url: str, tls: ssl.SSLContext | None, access: Access) -> Send:
     import elasticsearch
 
     options: dict[str, Any] = {"ssl_context": tls} if tls else {}
     client = elasticsearch.Elasticsearch(
-        url, headers=headers, request_timeout=access.timeout, max_retries=0, connections_per_node=CONNECTIONS, **options
+        url, request_timeout=access.timeout, max_retries=0, connections_per_node=CONNECTIONS, **options
     )
 
-    def send(method: str, target: str, body: bytes | None) -> Reply:
-        types = {"accept": "application/json", "content-type": _content_type(target)}
+    def send(method: str, target: str, body: bytes | None, headers: dict[str, str]) -> Reply:
+        types = {"accept": "application/json", "content-type": _content_type(target), **headers}
         try:
             response = client.perform_request(method, target, headers=types, body=body)
         except elasticsearch.ApiError as error:
@@ -79,19 +79,17 @@ def elasticsearch_client(url: str, headers: dict[str, str], tls: ssl.SSLContext 
     return send
 
 
-def opensearch_client(url: str, headers: dict[str, str], tls: ssl.SSLContext | None, access: Access) -> Send:
+def opensearch_client(url: str, tls: ssl.SSLContext | None, access: Access) -> Send:
     import opensearchpy
 
     options: dict[str, Any] = {"ssl_context": tls} if tls else {}
     if access.aws_region:
         options["http_auth"] = opensearchpy.Urllib3AWSV4SignerAuth(_aws_credentials(), access.aws_region, "es")
-    client = opensearchpy.OpenSearch(
-        url, headers=headers, timeout=access.timeout, max_retries=0, pool_maxsize=CONNECTIONS, **options
-    )
+    client = opensearchpy.OpenSearch(url, timeout=access.timeout, max_retries=0, pool_maxsize=CONNECTIONS, **options)
 
-    def send(method: str, target: str, body: bytes | None) -> Reply:
+    def send(method: str, target: str, body: bytes | None, headers: dict[str, str]) -> Reply:
         try:
-            types = {"content-type": _content_type(target)}
+            types = {"content-type": _content_type(target), **headers}
             return 200, client.transport.perform_request(method, target, body=body, headers=types)
         except opensearchpy.ConnectionError as error:
             raise NoAnswerError(_cause(error.args[2])) from None

@@ -4,6 +4,8 @@ import logging
 import random
 import time
 from collections.abc import Callable, Container, Iterator
+from copy import copy
+from dataclasses import replace
 from typing import Any
 
 import msgspec
@@ -54,16 +56,26 @@ class Connection:
         self.url, login = split_login(url)
         self.access = access
         self.patience = min(READER_PATIENCE, access.patience)
-        headers = access.authorization(login)
-        tls = clients.tls_context(access) if self.url.startswith("https") else None
-        self.product: Product = "opensearch" if access.aws_region else self._detect(alias, headers, tls)
+        self._credentials, self._is_callers = access.authorization(login), False
+        self._tls = clients.tls_context(access) if self.url.startswith("https") else None
+        self.product: Product = "opensearch" if access.aws_region else self._detect(alias)
         make_client = clients.elasticsearch_client if self.product == "elasticsearch" else clients.opensearch_client
-        self.send = make_client(self.url, headers, tls, access)
+        self._send = make_client(self.url, self._tls, access)
+        self._unsigned_send = (
+            make_client(self.url, self._tls, replace(access, aws_region=None)) if access.aws_region else self._send
+        )
 
-    def _detect(self, alias: str, headers: dict[str, str], tls: Any) -> Product:
+    def as_caller(self, authorization: str | None) -> "Connection":
+        """A connection with someone else's credentials, or none, in place of ours."""
+        theirs = copy(self)
+        theirs._credentials = {"authorization": authorization} if authorization else {}
+        theirs._send, theirs._is_callers = self._unsigned_send, True
+        return theirs
+
+    def _detect(self, alias: str) -> Product:
         timeout = min(DETECTION_TIMEOUT, self.access.timeout)
         status, reply = self._persist(
-            lambda: clients.probe(f"{self.url}/_resolve/index/{alias}*", headers, tls, timeout)
+            lambda: clients.probe(f"{self.url}/_resolve/index/{alias}*", self._credentials, self._tls, timeout)
         )
         if status == 200:
             product: Product = reply
@@ -86,7 +98,7 @@ class Connection:
     def request(self, method: str, target: str, body: Any = None, allowed: Container[int] = ()) -> Any:
         """The reply, or None for a status in `allowed`. It may be sent twice, so it must be safe to repeat."""
         data = body if body is None or isinstance(body, bytes) else msgspec.json.encode(body)
-        status, reply = self._persist(lambda: self.send(method, target, data))
+        status, reply = self._persist(lambda: self._send(method, target, data, self._credentials))
         if status in allowed:
             return None
         if not 200 <= status < 300:
@@ -98,4 +110,5 @@ class Connection:
         if not status:
             return EngineError(f"cannot reach {self.url}: {reason}")
         advice = "free some disk space on the cluster" if "disk usage" in reason else ADVICE.get(status)
-        return EngineError("; ".join(filter(None, [f"{self.url} answered {status}", reason, advice])), status)
+        message = "; ".join(filter(None, [f"{self.url} answered {status}", reason, advice]))
+        return EngineError(message, status, reply if self._is_callers and isinstance(reply, dict) else None)

@@ -15,11 +15,14 @@ if TYPE_CHECKING:
 
 
 class EngineError(NewstablesError):
-    """A request that failed. `status` is the HTTP status, or 0 if no answer came."""
+    """A request that failed. `status` is the HTTP status, or 0 if no answer came.
 
-    def __init__(self, message: str, status: int = 0) -> None:
+    `caller_reply` is the engine's own answer, if the request was made for someone with their credentials.
+    """
+
+    def __init__(self, message: str, status: int = 0, caller_reply: object = None) -> None:
         super().__init__(message)
-        self.status = status
+        self.status, self.caller_reply = status, caller_reply
 
 
 class IndexBusyError(NewstablesError):

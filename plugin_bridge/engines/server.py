@@ -13,10 +13,10 @@ from plugin_bridge.card import Card, decode_card, pack_table
 from plugin_bridge.document import Document, Entry, Stored
 from plugin_bridge.engines import bodies
 from plugin_bridge.engines.bodies import Json
-from plugin_bridge.engines.bulk import send_bulk
+from plugin_bridge.engines.bulk import delete_action, send_bulk
 from plugin_bridge.engines.connection import Connection, attempts, is_passing
 from plugin_bridge.engines.lease import Lease
-from plugin_bridge.engines.protocol import EngineError, Rejection, Shape, StaleGenerationError
+from plugin_bridge.engines.protocol import Engine, EngineError, Rejection, Shape, StaleGenerationError
 from plugin_bridge.query import Query
 
 PAGE_SIZE = 10_000
@@ -111,7 +111,7 @@ class ServerEngine:
         return send_bulk(self.connection, generation, actions)
 
     def delete(self, generation: str, ids: Sequence[str]) -> None:
-        send_bulk(self.connection, generation, [(id_, bodies.ndjson([{"delete": {"_id": id_}}])) for id_ in ids])
+        send_bulk(self.connection, generation, list(map(delete_action, ids)))
 
     def refresh(self, generation: str) -> None:
         self._whole_reply(f"/{generation}/_refresh")
@@ -148,6 +148,12 @@ class ServerEngine:
 
     def drop(self, generation: str) -> None:
         self._request("DELETE", f"/{generation}", allowed=[404])
+
+
+def require_server(engine: Engine, feature: str) -> ServerEngine:
+    if not isinstance(engine, ServerEngine):
+        raise NewstablesError(f"{feature} needs Elasticsearch or OpenSearch: give --engine a URL")
+    return engine
 
 
 def _failure(reply: Json) -> Json:

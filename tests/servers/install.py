@@ -25,7 +25,9 @@ POM = """<project><modelVersion>4.0.0</modelVersion>
 
 
 def run(*command, variables=None, **options):
-    environment = dict.fromkeys(("JAVA_HOME", "ES_JAVA_HOME", "OPENSEARCH_JAVA_HOME"), str(JAVA_HOME)) | (variables or {})
+    environment = dict.fromkeys(("JAVA_HOME", "ES_JAVA_HOME", "OPENSEARCH_JAVA_HOME"), str(JAVA_HOME)) | (
+        variables or {}
+    )
     done = subprocess.run(command, env=os.environ | environment, capture_output=True, text=True, **options)
     if done.returncode:
         raise RuntimeError(f"{command} failed:\n{done.stdout[-3000:]}{done.stderr[-3000:]}")
@@ -111,6 +113,7 @@ def opensearch(version, home, scratch):
 
 RECIPES = {
     "tools": lambda home, scratch: conda(home, "openjdk=21", "maven"),
+    "compose": lambda home, scratch: conda(home, "docker-compose"),
     "es8": partial(elasticsearch_from_zip, "8.19.21"),
     "es9": partial(elasticsearch_from_jars, "9.5.3"),
     "os2": partial(opensearch, "2.19.1"),

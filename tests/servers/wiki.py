@@ -1,26 +1,17 @@
 """A real MediaWiki on loopback, from Debian's package."""
 
 import os
-import shutil
 import subprocess
 import time
 import urllib.request
 from contextlib import contextmanager
 from pathlib import Path
 
+from tests.servers import debian
 from tests.servers.launch import free_port
 
 HOME = Path(os.environ.get("NEWSTABLES_TEST_MEDIAWIKI", "/usr/share/mediawiki"))
 PACKAGES = ["mediawiki", "php-sqlite3", "php-cli", "php-intl", "php-mbstring", "php-xml"]
-
-
-def is_installed():
-    """Installs it first where that needs no password."""
-    if not HOME.exists() and os.getuid() == 0 and shutil.which("apt-get"):
-        quiet = {"env": os.environ | {"DEBIAN_FRONTEND": "noninteractive"}, "capture_output": True, "check": True}
-        subprocess.run(["apt-get", "update"], **quiet)
-        subprocess.run(["apt-get", "install", "--yes", "--no-install-recommends", *PACKAGES], **quiet)
-    return HOME.exists()
 
 
 class Wiki:
@@ -43,6 +34,7 @@ class Wiki:
 
 @contextmanager
 def running_wiki(folder):
+    debian.require(HOME.exists, *PACKAGES)
     wiki = Wiki(folder)
     server = subprocess.Popen(["php", "-S", wiki.address, "-t", HOME], env=wiki.environment, stderr=subprocess.DEVNULL)
     try:

@@ -1,0 +1,46 @@
+# OpenSearch with Dashboards, the service and the scheduled indexer.
+# Security is off and every port is on loopback: this is for one machine, not for a shared network.
+name: newstables-opensearch
+
+services:
+  engine:
+    image: opensearchproject/opensearch:3.5.0
+    environment:
+      discovery.type: single-node
+      DISABLE_SECURITY_PLUGIN: "true"
+      DISABLE_INSTALL_DEMO_CONFIG: "true"
+      OPENSEARCH_JAVA_OPTS: -Xms1g -Xmx1g
+    ports:
+      - 127.0.0.1:9200:9200
+    volumes:
+      - engine-data:/usr/share/opensearch/data
+    healthcheck:
+      test: [CMD, curl, -fs, "http://localhost:9200/_cluster/health?wait_for_status=yellow"]
+      interval: 10s
+      start_period: 2m
+
+  dashboards:
+    image: opensearchproject/opensearch-dashboards:3.5.0
+    environment:
+      OPENSEARCH_HOSTS: '["http://engine:9200"]'
+      DISABLE_SECURITY_DASHBOARDS_PLUGIN: "true"
+    ports:
+      - 127.0.0.1:5601:5601
+    depends_on: &after-engine
+      engine:
+        condition: service_healthy
+    healthcheck:
+      test: [CMD, curl, -fs, "http://localhost:5601/api/status"]
+      interval: 10s
+      start_period: 3m
+
+  service:
+    extends: {file: newstables.yaml, service: service}
+    depends_on: *after-engine
+
+  indexer:
+    extends: {file: newstables.yaml, service: indexer}
+    depends_on: *after-engine
+
+volumes:
+  engine-data:
