@@ -1,10 +1,9 @@
-"""The default encoder: fetched from the hub and finished on first use, and offline from then on."""
+"""The default encoder: our adapter, merged into a base from the hub on first use, and offline from then on."""
 
 import logging
 from pathlib import Path
 
-from encoder_export.model_folder import Recipe
-from encoder_export.sequence import Budget, InputLayout
+from encoder_export.model_folder import ADAPTER_FILE, Recipe, read_recipe
 from news_corpus.errors import NewstablesError
 from news_corpus.folders import cache_folder
 
@@ -13,12 +12,9 @@ log = logging.getLogger("newstables")
 BASE_REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 BASE_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 
-DEFAULT_RECIPE = Recipe(
-    base=BASE_REPOSITORY,
-    weights=BASE_REVISION,
-    table=InputLayout(Budget(24, 10, 58)),
-    article=InputLayout(Budget(50, 20, 182)),
-)
+# The project ships only what it trained: an adapter for the base, and the recipe that goes with it.
+SHIPPED = Path(__file__).parent / "default"
+DEFAULT_RECIPE = read_recipe(SHIPPED)
 
 
 def base_file(name: str) -> Path:
@@ -39,8 +35,11 @@ def default_model(recipe: Recipe = DEFAULT_RECIPE) -> Path:
     if not folder.is_dir():
         import onnx
 
+        from encoder_export.adapter import merge_adapter
         from encoder_export.finishing import finish
 
         log.info("Preparing the encoder, once, from %s (90 MB)", BASE_REPOSITORY)
-        finish(onnx.load(base_file("onnx/model.onnx")), base_file("tokenizer.json"), recipe, folder)
+        graph = onnx.load(base_file("onnx/model.onnx"))
+        merge_adapter(graph, SHIPPED / ADAPTER_FILE)
+        finish(graph, base_file("tokenizer.json"), recipe, folder)
     return folder

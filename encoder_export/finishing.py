@@ -2,6 +2,9 @@
 
 import logging
 import shutil
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import msgspec
@@ -22,6 +25,17 @@ log = logging.getLogger("newstables")
 LEAST_MEAN_INT8_COSINE = 0.985
 LONGEST_SEQUENCE = 512
 STORED_PROBES = 2  # They are run at every load.
+
+
+@contextmanager
+def without_library_advice() -> Iterator[None]:
+    """The exporter and the quantiser warn about options that users cannot choose. Parity checks judge the result."""
+    logging.disable(logging.WARNING)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    finally:
+        logging.disable(logging.NOTSET)
 
 
 def finish(transformer: onnx.ModelProto, tokenizer_file: Path, recipe: Recipe, target: Path) -> None:
@@ -70,12 +84,9 @@ def _take_probes(folder: Path, recipe: Recipe) -> list[Probe]:
 
 def _quantise_if_faithful(path: Path, probes: list[Probe]) -> bool:
     quantised = path.with_name("int8.onnx")
-    logging.disable(logging.WARNING)  # The quantiser always advises a pre-processing step, which gains nothing here.
-    try:
+    with without_library_advice():
         # Seven-bit weights cannot saturate on CPUs without VNNI; a scale per channel keeps them accurate.
         quantize_dynamic(path, quantised, per_channel=True, reduce_range=True, weight_type=QuantType.QInt8)
-    finally:
-        logging.disable(logging.NOTSET)
     cosine = Graph(quantised).cosines(probes).mean()
     if cosine >= LEAST_MEAN_INT8_COSINE:
         quantised.replace(path)

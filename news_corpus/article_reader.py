@@ -87,7 +87,12 @@ def text_fields(text: str) -> dict[str, str]:
 def _page_fields(page: bytes) -> dict[str, str | None]:
     import trafilatura
 
-    found = trafilatura.extract_with_metadata(page, include_comments=False, include_tables=False, favor_precision=True)
+    found = trafilatura.extract_with_metadata(page, include_comments=False, favor_precision=True)
     if found is None:
         raise ValueError("the page has no article text")
-    return {"title": found.title, "text": found.raw_text, "url": found.url, "published": found.date}
+    return {
+        "title": found.title,
+        "text": (found.raw_text or "").removeprefix(found.title or ""),
+        "url": found.url,
+        "published": found.date,
+    }

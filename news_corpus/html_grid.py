@@ -1,12 +1,11 @@
 """One HTML table as a header and rows: spans filled in, stacked headers joined, hidden text left out."""
 
 import re
+from functools import lru_cache
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
-from lxml import etree
-
-from news_corpus.limits import MAX_COLUMN_SPAN, MAX_ROW_SPAN, MAX_TABLE_CELLS, check_limit
+from news_corpus.limits import MAX_CELL_DEPTH, MAX_COLUMN_SPAN, MAX_ROW_SPAN, MAX_TABLE_CELLS, check_limit
 from news_corpus.table import Cell, LinkedCell, cell_text, join_headers
 
 Element = Any  # lxml's stubs make its element type too awkward to name.
@@ -16,6 +15,7 @@ UNSEEN_CLASSES = frozenset(
     {"reference", "mw-ref", "references", "sortkey", "noprint", "mw-editsection", "navbar", "sr-only", "footnote"}
 )
 BREAKING_TAGS = frozenset({"br", "p", "div", "li", "dd", "dt", "tr", "td", "th", "hr", "caption"})
+SPANS = frozenset({"colspan", "rowspan"})
 HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 FOOTNOTE_MARK = re.compile(r"\[[^\]]{1,12}\]|[*†‡]+")
 WIKI_LINK = re.compile(
@@ -34,15 +34,19 @@ class Grid(NamedTuple):
 
 def is_unseen(element: Element) -> bool:
     """Whether a reader of the page would not take the element for part of the text."""
-    if element.tag in UNSEEN_TAGS:
-        return True
-    for name, value in element.items():
-        if name == "class":
-            if not UNSEEN_CLASSES.isdisjoint(value.split()):
-                return True
-        elif name == "hidden" or (name == "style" and HIDING_STYLE.search(value)):
-            return True
-    return element.tag == "sup" and _is_footnote_mark(element)
+    tag, attributes = element.tag, element.keys()
+    return (
+        tag in UNSEEN_TAGS
+        or ("class" in attributes and not UNSEEN_CLASSES.isdisjoint(element.get("class").split()))
+        or ("style" in attributes and _hides(element.get("style")))
+        or "hidden" in attributes
+        or (tag == "sup" and _is_footnote_mark(element))
+    )
+
+
+@lru_cache(maxsize=1000)
+def _hides(style: str) -> bool:
+    return HIDING_STYLE.search(style) is not None
 
 
 def _is_footnote_mark(element: Element) -> bool:
@@ -53,30 +57,33 @@ def _is_footnote_mark(element: Element) -> bool:
 def read_cell(cell: Element) -> Cell:
     if not len(cell):
         return " ".join((cell.text or "").split())
-    parts: list[str] = []
     links: dict[str, None] = {}
-    walker: Any = etree.iterwalk(cell, events=("start", "end"))
-    for event, element in walker:
-        tag = element.tag
-        if tag in BREAKING_TAGS:
-            parts.append(" ")
-        if event == "end":
-            if element is not cell:
-                parts.append(element.tail or "")
-        elif element is not cell and is_unseen(element):
-            walker.skip_subtree()
-        else:
-            parts.append(element.text or "")
+    text = " ".join(_inner_text(cell, links, 0).split())
+    return LinkedCell(text, tuple(links)) if links else text
+
+
+def _inner_text(parent: Element, links: dict[str, None], depth: int) -> str:
+    text = parent.text or ""
+    for element in parent:
+        if not is_unseen(element):
+            tag = element.tag
             if tag == "a" and (title := linked_title(element.get("href", ""))):
                 links[title] = None
-    text = " ".join("".join(parts).split())
-    return LinkedCell(text, tuple(links)) if links else text
+            if len(element):
+                check_limit(depth, MAX_CELL_DEPTH, "nested elements in a cell")
+                inner = _inner_text(element, links, depth + 1)
+            else:
+                inner = element.text or ""
+            text += f" {inner} " if tag in BREAKING_TAGS else inner
+        text += element.tail or ""
+    return text
 
 
 def visible_text(element: Element) -> str:
     return cell_text(read_cell(element))
 
 
+@lru_cache(maxsize=10_000)
 def linked_title(href: str) -> str:
     """The title of the wiki article that a link points to, if it does."""
     match = WIKI_LINK.match(href)
@@ -94,7 +101,7 @@ def read_grid(table: Element) -> Grid:
     for element in table.xpath("tr|*[self::thead or self::tbody or self::tfoot or self::form]/tr"):
         if element.getparent() is not group:  # A row span ends with its row group.
             group, spanning = element.getparent(), {}
-        cells = list(element.iterchildren("td", "th"))
+        cells = [cell for cell in element if cell.tag in ("td", "th")]
         row = _fill_row(cells, spanning, MAX_TABLE_CELLS - size)
         size += len(row)
         if not any(row):
@@ -117,11 +124,13 @@ def _fill_row(cells: list[Element], spanning: dict[int, tuple[Cell, int]], room:
         if spanning:
             _take_spanning(row, spanning)
         value = read_cell(cell)
-        columns, rows = cell.get("colspan"), cell.get("rowspan")
-        if columns is None and rows is None:
+        if SPANS.isdisjoint(cell.keys()):
             row.append(value)
             continue
-        width, height = _span(columns, MAX_COLUMN_SPAN) or 1, _span(rows, MAX_ROW_SPAN) or MAX_ROW_SPAN
+        width, height = (
+            _span(cell.get("colspan"), MAX_COLUMN_SPAN) or 1,
+            _span(cell.get("rowspan"), MAX_ROW_SPAN) or MAX_ROW_SPAN,
+        )
         if height > 1:
             spanning.update(dict.fromkeys(range(len(row), len(row) + width), (value, height - 1)))
         row += [value] * width

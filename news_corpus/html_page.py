@@ -26,7 +26,9 @@ LEAD_CHARACTERS = 1500
 def parse_page(page: bytes | str) -> Element:
     """The page's tree. Raises ValueError if it is empty or nested past the limit."""
     text = page if isinstance(page, str) else html_to_unicode(None, page)[1]
-    parser = etree.HTMLParser(encoding="utf-8", huge_tree=True, remove_comments=True, remove_pis=True)
+    parser = etree.HTMLParser(
+        encoding="utf-8", huge_tree=True, remove_comments=True, remove_pis=True, collect_ids=False
+    )
     root = etree.fromstring(text.encode(errors="replace"), parser)
     if any("depth" in entry.message.lower() for entry in parser.error_log):
         raise ValueError(f"past the limit of {MAX_HTML_DEPTH:,} nested elements")
@@ -41,7 +43,7 @@ def describe_page(root: Element, file_stem: str) -> Table:
     def first(path: str) -> str:
         return next((value.strip() for value in root.xpath(path) if value.strip()), "")
 
-    heading = next((text for element in root.iter("h1") if (text := visible_text(element))), "")
+    heading = next(filter(None, map(visible_text, root.iter("h1"))), "")
     is_wiki = root.get("about") is not None or "MediaWiki" in first("head/meta[@name='generator']/@content")
     window_title = SITE_SUFFIX.sub("", " ".join(first("head/title/text()").split()))
     social_title = "" if is_wiki else first("head/meta[@property='og:title']/@content")

@@ -10,6 +10,7 @@ MAX_KEYWORD_CHARACTERS = 8191  # Fits a Lucene term whatever the characters.
 MAX_ARCHIVE_DEPTH = 2
 MAX_WORKBOOK_MEMORY = 2**30
 MAX_WORKBOOK_SECONDS = 60
+MAX_CELL_DEPTH = 256
 MAX_HTML_DEPTH = 2048  # libxml2's own limit.
 
 # The HTML standard clamps spans to these values.

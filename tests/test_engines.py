@@ -97,7 +97,7 @@ def test_filters_restrict_both_halves(index, method, filters, expected):
 
 
 def test_ties_fall_by_id(index):
-    assert ids(index.search("wombat twins", 3)) == ["twin-a", "twin-b", "twin-c"]
+    assert ids(index.search("wombat twins", 3, method="hybrid")) == ["twin-a", "twin-b", "twin-c"]
 
 
 def test_one_page_does_not_crowd_the_list(index):
@@ -140,11 +140,11 @@ def test_update_swap_and_rollback(every_engine, tmp_path, word_model, other_mode
     before = contents(writer)
 
     assert writer.update(path, model=other_model).encoded == 39
-    assert reader.search("quokka", method="dense")[0].id == "t1"
+    assert reader.search("quokka", method="hybrid")[0].id == "t1"
     assert reader.searcher.current().generation.shape.dimensions == 24
     writer.rollback()
     assert contents(writer) == before
-    assert reader.search("quokka")[0].id == "t1"
+    assert reader.search("quokka", method="hybrid")[0].id == "t1"
 
 
 def test_one_writer_at_a_time(index, every_engine, source):

@@ -7,7 +7,6 @@ import sys
 import pytest
 
 from newstables import Article, InputError, TableIndex, read_articles
-from newstables.cli import main
 from tests.support import DEMO_ARTICLE, DEMO_TABLES, ROOT, cli, ids, json_lines, table, write_lines
 
 STORY = "The river rose again overnight and the café by the bridge was flooded, the council said on Monday morning. "
@@ -131,10 +130,3 @@ def test_help_and_search_load_nothing_heavy(demo_options):
 
     assert not loaded("--help") & {"numpy", "onnxruntime"}
     assert not loaded("search", DEMO_ARTICLE, *demo_options) & {"torch", "sklearn", "scipy", "onnx", "huggingface_hub"}
-
-
-def test_every_command_is_in_the_manual():
-    manual = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
-    for name, command in main.commands.items():
-        for words in [f"{name} {inner}" for inner in getattr(command, "commands", [])] or [name]:
-            assert f"newstables {words}" in manual

@@ -83,7 +83,7 @@ def test_the_writers_role_is_enough(writer):
 def test_a_read_only_key_searches_from_an_empty_cache_and_cannot_write(secured, writer, tmp_path, monkeypatch):
     monkeypatch.setenv("NEWSTABLES_CACHE", str(tmp_path))
     reader = TableIndex(secured.url, access=Access(api_key=secured.keys["reader"], ca_file=secured.authority))
-    assert reader.search("highest mountains")[0].id == "highest-mountains"
+    assert reader.search("highest mountains", method="hybrid")[0].id == "highest-mountains"
     assert reader.status().sources[0].name == "tables.jsonl"
     with pytest.raises(NewstablesError, match="answered 403"):
         reader.update(DEMO_TABLES)
@@ -155,7 +155,7 @@ def test_requests_for_aws_are_signed(location_of, word_model, monkeypatch):
     with proxied(location_of("os3")) as proxy:
         index = TableIndex(proxy.url, new_alias(), Access(aws_region="eu-west-1"))
         index.update(DEMO_TABLES, model=word_model)
-        assert index.search("highest mountains")[0].id == "highest-mountains"
+        assert index.search("highest mountains", method="hybrid")[0].id == "highest-mountains"
     for request in proxy.requests:
         assert "/eu-west-1/es/aws4_request" in request.headers["authorization"]
         assert request.headers["authorization"].endswith(signature_by_the_specification(request, "secret")), (

@@ -2,7 +2,6 @@
 
 import shutil
 import tempfile
-import warnings
 from pathlib import Path
 
 import msgspec
@@ -11,7 +10,7 @@ import torch
 from optimum.exporters.onnx import main_export
 
 from encoder_export.encoder import LEAST_PROBE_COSINE, Encoder
-from encoder_export.finishing import finish
+from encoder_export.finishing import finish, without_library_advice
 from encoder_export.model_folder import TOKENIZER_FILE, Precision, read_recipe
 from encoder_export.probe_texts import PROBE_TEXTS
 from encoder_export.training.fine_tuning import DualEncoder
@@ -27,9 +26,10 @@ def export(checkpoint: Path, target: Path, precision: Precision = "int8") -> tup
     """Returns the precision that was kept, and the lowest cosine to torch's vectors."""
     recipe = msgspec.structs.replace(read_recipe(checkpoint), precision=precision)
     require_unused(target)
-    with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings(action="ignore"):
+    with tempfile.TemporaryDirectory() as scratch:
         options = {"task": "feature-extraction", "library_name": "transformers", "do_validation": False}
-        main_export(str(checkpoint), scratch, opset=OPSET, **options)
+        with without_library_advice():
+            main_export(str(checkpoint), scratch, opset=OPSET, **options)
         finish(onnx.load(Path(scratch, "model.onnx")), checkpoint / TOKENIZER_FILE, recipe, target)
     exported, original = Encoder(target), DualEncoder(checkpoint, recipe)
     sequences = [exported.tokens(segments, side) for side, segments in PROBE_TEXTS]

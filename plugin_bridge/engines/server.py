@@ -50,7 +50,8 @@ class ServerEngine:
         ]
         if any(hit["_index"] != generation for hit in hits) or (not hits and self.current() != generation):
             raise StaleGenerationError
-        return [decode_card(b64decode(card)) for card in {hit["fields"]["card"][0] for hit in hits}]
+        # OpenSearch leaves out the padding.
+        return [decode_card(b64decode(f"{card}==")) for card in {hit["fields"]["card"][0] for hit in hits}]
 
     def _multi_search(self, generation: str, searches: list[Json]) -> list[Json]:
         if not searches:
