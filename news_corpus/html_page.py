@@ -10,7 +10,7 @@ from w3lib.encoding import html_to_unicode
 
 from news_corpus.errors import InputError
 from news_corpus.html_grid import Element, is_unseen, read_grid, visible_text
-from news_corpus.limits import MAX_HTML_DEPTH
+from news_corpus.limits import MAX_HTML_DEPTH, MAX_PAGE_CELLS, MAX_TABLE_CELLS, check_limit
 from news_corpus.table import Table
 
 HEADINGS = ("h2", "h3", "h4", "h5", "h6")
@@ -98,16 +98,19 @@ def _holds_data(table: Element) -> bool:
 
 
 def page_tables(root: Element, page: Table, where: str) -> Iterator[Table | InputError]:
-    section, number = "", 0
+    section, number, cells = "", 0, 0
     for element in root.iter("table", *HEADINGS):
         if element.tag != "table":
             section = section if _in_furniture(element) else visible_text(element)
         elif _holds_data(element):
             number += 1
+            check_limit(cells, MAX_PAGE_CELLS, "cells in a page")
             try:
                 caption, header, rows = read_grid(element)
             except ValueError as error:
+                cells += MAX_TABLE_CELLS
                 yield InputError(f"{where}, table {number}", str(error))
                 continue
+            cells += sum(map(len, rows))
             if rows and (header or (len(rows) > 1 and max(map(len, rows)) > 1)):
                 yield replace(page, section=section, caption=caption, header=header, rows=rows)

@@ -47,7 +47,7 @@ def doc2vec(articles: Sequence[Article], tables: Sequence[Table]) -> tuple[Any, 
 
     queries, documents = ([terms(text)[:300] for text in texts] for texts in _texts(articles, tables))
     tagged = [TaggedDocument(words, [number]) for number, words in enumerate(documents)]
-    model = Doc2Vec(tagged, dm=0, vector_size=200, min_count=2, epochs=15, workers=1, seed=0)
+    model = Doc2Vec(tagged, dm=0, vector_size=200, min_count=2, epochs=10, workers=1, seed=0)
     return normalize([model.infer_vector(words) for words in queries]), normalize(model.dv.vectors)
 
 

@@ -104,13 +104,11 @@ def test_wikidata(tmp_path):
 
 def test_mediawiki_xml(tmp_path):
     pages = {
-        "Lund": "{{Infobox|name='''x'''}}\n'''Lund''' is a [[city]]<ref>x</ref> in [[Scania|the south]]. [[File:L.jpg]]",
+        "Lund": "{{Box|a='''x'''}}\n'''Lund''' is a [[city]]<ref>x</ref> in [[Scania|the south]]. [[File:L.jpg]]",
         "Skåne": "#REDIRECT [[Scania]]",
     }
-    xml = "".join(
-        f"<page><title>{title}</title><ns>0</ns><revision><text>{text.replace('<', '&lt;')}</text></revision></page>"
-        for title, text in pages.items()
-    )
+    page = "<page><title>{}</title><ns>0</ns><revision><text>{}</text></revision></page>"
+    xml = "".join(page.format(title, text.replace("<", "&lt;")) for title, text in pages.items())
     knowledge, _ = built(
         tmp_path, "wiki.xml.bz2", f'<mediawiki xmlns="http://www.mediawiki.org/xml/export-0.10/">{xml}</mediawiki>'
     )

@@ -18,7 +18,7 @@ from tests.servers.launch import free_port
 from tests.servers.proxy import json_response, proxied
 from tests.support import COMMAND, cli, contents, http, new_alias, process, table, write_lines
 
-NEW_TABLES = [table(number, section="Revised" if number % 2 else "") for number in range(20, 520)]
+NEW_TABLES = [table(number, section="Revised") if number % 2 else table(number) for number in range(20, 520)]
 BUSY = {"type": "es_rejected_execution_exception", "reason": "rejected execution"}
 FULL = {
     "type": "cluster_block_exception",

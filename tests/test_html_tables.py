@@ -66,6 +66,8 @@ def test_limits(read):
     bomb, good = read("<table><tr>" + "<td colspan=1000 rowspan=9999>x" * 3 + "<tr><td>y" * 9000 + f"</table>{TABLE}")
     assert "2,000,000 cells" in bomb.cause
     assert len(good.rows) == 5
+    wide = "<table><tr><th>a<th>b<tr><td colspan=1000 rowspan=0>x" + "<tr>" * 1500 + "</table>"
+    assert "cells in a page" in read(wide * 50)[-1].cause
     assert len(read("<div>" * 500 + TABLE)) == 1
     assert "nested elements" in read("<div>" * 5000 + TABLE)[0].cause
     assert "empty" in read("")[0].cause

@@ -1,7 +1,5 @@
 """A local cluster of two Ray nodes gives the same index as this process."""
 
-from ray.cluster_utils import Cluster
-
 from newstables import TableIndex
 from tests.support import DEMO_TABLES, contents, process, table, write_lines
 
@@ -16,6 +14,11 @@ def test_ray_gives_the_same_index(tmp_path, monkeypatch):
 
     monkeypatch.setenv("RAY_USAGE_STATS_ENABLED", "0")
     monkeypatch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # Keeps Ray on loopback, on any system.
+    from ray.cluster_utils import Cluster
+
+    # Without this file, a head node asks the clouds' metadata addresses where it runs, even with statistics off.
+    (tmp_path / "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
+    monkeypatch.setenv("HOME", str(tmp_path))
     node = {"num_cpus": 1, "object_store_memory": 200 * 2**20, "node_ip_address": "127.0.0.1"}
     with monkeypatch.context() as nodes:
         nodes.setenv("NEWSTABLES_CACHE", str(tmp_path / "nodes"))

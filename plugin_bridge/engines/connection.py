@@ -111,4 +111,5 @@ class Connection:
             return EngineError(f"cannot reach {self.url}: {reason}")
         advice = "free some disk space on the cluster" if "disk usage" in reason else ADVICE.get(status)
         message = "; ".join(filter(None, [f"{self.url} answered {status}", reason, advice]))
-        return EngineError(message, status, reply if self._is_callers and isinstance(reply, dict) else None)
+        in_engines_form = reply if isinstance(reply, dict) else {"error": str(reply), "status": status}
+        return EngineError(message, status, in_engines_form if self._is_callers else None)
