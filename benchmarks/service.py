@@ -1,4 +1,4 @@
-"""Eight clients on the whole corpus for five minutes, across an alias swap."""
+"""Eight clients on the whole corpus, in OpenSearch, for five minutes, across an alias swap."""
 
 import re
 import time
@@ -18,8 +18,8 @@ CLIENTS, MINUTES = 8, 5
 
 
 def run(data: Path, scratch: Path) -> Iterator[str]:
-    index, path = whole_corpus(data, server("es8")), data / "news/test.jsonl"
-    options, articles = ["--engine", server("es8"), "--index", ALIAS], records(path)
+    index, path = whole_corpus(data, server("os3")), data / "news/test.jsonl"
+    options, articles = ["--engine", server("os3"), "--index", ALIAS], records(path)
 
     def command_line_hits() -> dict[str, list[str]]:
         hits: dict[str, list[str]] = {}

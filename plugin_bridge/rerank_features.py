@@ -32,6 +32,7 @@ def rerank_features(
     by_entities = {ENTITY_PREFIX + name: values for name, values in _entity_features(reading, cards).items()}
     return {
         **{name: signals[name] for name in ("dense", "bm25", "tfidf", "title")},
+        "dense_squared": signals["dense"].clip(min=0) ** 2,
         **_coverage_features(reading, cards, shared, signals["title"]),
         **_time_features(reading, cards),
         **by_entities,

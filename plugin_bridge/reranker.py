@@ -15,10 +15,11 @@ RANKERS = Path(__file__).parent / "rankers"
 
 
 class Weights(msgspec.Struct, frozen=True):
-    """`calibration` weighs the columns of `calibration_inputs`."""
+    """A score's log odds of relevance are `slope * score + intercept`."""
 
     features: dict[str, float]
-    calibration: list[float]
+    slope: float = 1.0
+    intercept: float = 0.0
 
 
 class Reranker(msgspec.Struct, frozen=True, kw_only=True):
@@ -39,19 +40,15 @@ class Reranker(msgspec.Struct, frozen=True, kw_only=True):
         return np.asarray(sum(weight(name) * features[name] for name in self.long.features))
 
     def relevance(self, features: Mapping[str, Scores], brevity: float) -> Scores:
-        weights = (1 - brevity) * np.array(self.long.calibration) + brevity * np.array(self.short.calibration)
-        odds = (calibration_inputs(self.scores(features, brevity), features) * weights).sum(axis=1)
-        return np.asarray(1 / (1 + np.exp(-odds.clip(-50, 50))))
+        scores = self.scores(features, brevity)
+        odds = sum(
+            share * (weights.slope * scores + weights.intercept)
+            for share, weights in ((1 - brevity, self.long), (brevity, self.short))
+        )
+        return np.asarray(1 / (1 + np.exp(-np.clip(odds, -50, 50))))
 
     def save(self, folder: Path) -> None:
         (folder / RANKER_FILE).write_bytes(msgspec.json.format(msgspec.json.encode(self)) + b"\n")
-
-
-def calibration_inputs(scores: Scores, features: Mapping[str, Scores]) -> Scores:
-    """Only the first column differs between an article's candidates, so calibration keeps their order."""
-    best = np.argmax(scores)
-    columns = [scores, np.logaddexp.reduce(scores), features["dense"][best], features["tfidf"][best], 1.0]
-    return np.stack(np.broadcast_arrays(*columns), axis=1)
 
 
 def read_reranker(folder: Path) -> Reranker:

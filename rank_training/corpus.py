@@ -15,8 +15,8 @@ def indexed_ids(searcher: GenerationSearcher) -> list[str]:
     return sorted(entry.id for entry in searcher.engine.entries(searcher.generation.name))
 
 
-def sample_ids(ids: list[str], count: int) -> list[str]:
-    return sorted(random.Random(0).sample(ids, min(count, len(ids))))
+def sample_ids(ids: list[str], count: int, seed: int = 0) -> list[str]:
+    return sorted(random.Random(seed).sample(ids, min(count, len(ids))))
 
 
 def indexed_tables(searcher: GenerationSearcher, ids: list[str] | None = None) -> Iterator[Table]:

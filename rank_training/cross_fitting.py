@@ -30,7 +30,15 @@ from plugin_bridge.signals import fuse
 from rank_training.evaluation import Run, write_run
 from rank_training.examples import ExampleMaker
 from rank_training.judgments import Judged
-from rank_training.rerank_training import Candidates, as_headlines, collect, fit_reranker, out_of_fold
+from rank_training.rerank_training import (
+    KEYWORD_QUERIES,
+    Candidates,
+    as_headlines,
+    collect,
+    fit_reranker,
+    keyword_candidates,
+    out_of_fold,
+)
 
 log = logging.getLogger("newstables")
 
@@ -92,6 +100,7 @@ class CrossFitting:
             short += collect(searcher, as_headlines(held_out))
             share = [item._replace(fold=fold) for item in for_ranker[place :: len(folds)]]
             short += collect(searcher, share, is_complete=False)
+            short += keyword_candidates(searcher, KEYWORD_QUERIES // len(folds), fold)
         encoder = read_manifest(self._encoder("final", [examples, weak_examples])).recipe.weights
         (self._folder / "final/ranker").mkdir(exist_ok=True)
         fit_reranker(whole + short, encoder).save(self._folder / "final/ranker")

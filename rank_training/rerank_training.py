@@ -15,14 +15,18 @@ from news_corpus.streams import threaded_map, usable_cores
 from plugin_bridge.options import SearchOptions
 from plugin_bridge.overlap import Scores
 from plugin_bridge.rerank_features import rerank_features
-from plugin_bridge.reranker import Reranker, Weights, calibration_inputs
+from plugin_bridge.reranker import Reranker, Weights
 from plugin_bridge.searcher import GenerationSearcher
 from plugin_bridge.signals import ARTICLE_WEIGHTS, HEADLINE_WEIGHTS, brevity, match_signals, shared_terms
+from rank_training.corpus import indexed_ids, indexed_tables, sample_ids
 from rank_training.judgments import Judged
+from rank_training.self_pairs import keyword_queries
 
 # Weights are drawn towards the hybrid's, so that few judgments still give a sound ranker.
 PRIOR_SCALE = 15.0
-PRIOR_STRENGTH = 20.0
+PRIOR_STRENGTH = 30.0
+POINTWISE_WEIGHT = 0.5
+KEYWORD_QUERIES = 900
 CALIBRATION_DEPTH = 10
 
 
@@ -65,37 +69,46 @@ def as_headlines(judged: Iterable[Judged]) -> list[Judged]:
     ]
 
 
-def _for_both_lengths(values: Scores, short: float) -> Scores:
+def keyword_candidates(searcher: GenerationSearcher, count: int = KEYWORD_QUERIES, seed: int = 0) -> list[Candidates]:
+    """Judgments seldom cover keyword queries, so some are made up from the index's own tables."""
+    tables = indexed_tables(searcher, sample_ids(indexed_ids(searcher), count, seed))
+    return collect(searcher, keyword_queries(tables, seed), is_complete=False)
+
+
+def _for_both_lengths(values: Scores, short: Scores | float) -> Scores:
     return np.hstack([(1 - short) * values, short * values])
 
 
 def _fit_order(lists: Sequence[Candidates], names: list[str]) -> Scores:
-    """Minimise the cross-entropy between each article's grades and the softmax of its scores."""
+    """Minimise the cross-entropy between each article's grades and the softmax of its scores.
+
+    Where judgments are complete, a logistic loss on each table also makes scores comparable between articles.
+    """
     plain = [np.stack([found.features[name] for name in names], axis=1) for found in lists]
-    spread = np.tile(np.concatenate(plain).std(axis=0) + 0.01, 2)
-    values = (
-        np.concatenate([_for_both_lengths(rows, found.brevity) for rows, found in zip(plain, lists, strict=True)])
-        / spread
-    )
+    sizes = list(map(len, plain))
+    starts, values = np.cumsum([0, *sizes[:-1]]), np.concatenate(plain)
+    spread = np.append(values.std(axis=0) + 0.01, 1)
+    values = np.column_stack([values - values.mean(axis=0), np.ones(len(values))]) / spread
+    values = _for_both_lengths(values, np.repeat([found.brevity for found in lists], sizes)[:, None])
+
     gains = [2.0**found.grades - 1 for found in lists]
-    targets = np.concatenate([gain / np.sqrt(gain.sum()) for gain in gains])
-    sizes = list(map(len, gains))
-    starts = np.cumsum([0, *sizes[:-1]])
-    totals = np.add.reduceat(targets, starts)
-    hybrid = [
-        weights.get(name, 0) / weights["dense"] for weights in (ARTICLE_WEIGHTS, HEADLINE_WEIGHTS) for name in names
-    ]
-    prior = PRIOR_SCALE * np.array(hybrid) * spread
+    targets, all_gains = np.concatenate([gain / np.sqrt(max(1, gain.sum())) for gain in gains]), np.concatenate(gains)
+    totals, is_relevant = np.add.reduceat(targets, starts), all_gains > 0
+    each = POINTWISE_WEIGHT * all_gains.clip(min=1) * np.repeat([found.is_complete for found in lists], sizes)
+    hybrid = [[weights.get(name, 0) for name in names] + [0] for weights in (ARTICLE_WEIGHTS, HEADLINE_WEIGHTS)]
+    prior = PRIOR_SCALE * (np.array(hybrid) * spread).ravel()
+    strength = np.tile([*[PRIOR_STRENGTH] * len(names), 0.01], 2)  # The intercepts are free.
 
     def loss(weights: Scores) -> tuple[float, Scores]:
-        scores = values @ weights
+        scores, away = values @ weights, weights - prior
         log_sums = np.logaddexp.reduceat(scores, starts)
+        by_list = totals @ log_sums - targets @ scores
+        by_table = each @ (np.logaddexp(0, scores) - is_relevant * scores)
         expected = np.exp(scores - np.repeat(log_sums, sizes)) * np.repeat(totals, sizes)
-        away = weights - prior
-        value = totals @ log_sums - targets @ scores + PRIOR_STRENGTH * away @ away
-        return value, values.T @ (expected - targets) + 2 * PRIOR_STRENGTH * away
+        slopes = expected - targets + each * (expit(scores) - is_relevant)
+        return by_list + by_table + strength @ away**2, slopes @ values + 2 * strength * away
 
-    return np.asarray(minimize(loss, prior, jac=True, method="L-BFGS-B").x / spread)
+    return np.asarray(minimize(loss, prior, jac=True, method="L-BFGS-B").x.reshape(2, -1) / spread)[:, :-1]
 
 
 def _fit_calibration(lists: Sequence[Candidates], reranker: Reranker) -> Scores:
@@ -104,7 +117,7 @@ def _fit_calibration(lists: Sequence[Candidates], reranker: Reranker) -> Scores:
     for found in lists:
         scores = reranker.scores(found.features, found.brevity)
         top = np.argsort(-scores)[:CALIBRATION_DEPTH]
-        rows.append(_for_both_lengths(calibration_inputs(scores, found.features)[top], found.brevity))
+        rows.append(_for_both_lengths(np.stack([scores[top], np.ones(len(top))], axis=1), found.brevity))
         grades.append(found.grades[top])
     values, is_relevant = np.concatenate(rows), np.concatenate(grades) > 0
 
@@ -116,22 +129,19 @@ def _fit_calibration(lists: Sequence[Candidates], reranker: Reranker) -> Scores:
         return value, values.T @ (expit(odds) - is_relevant) + 0.02 * (weights + apart)
 
     # The score's own weight stays positive, so that relevance keeps the order.
-    bounds = [(0.05, None), *[(None, None)] * (values.shape[1] // 2 - 1)] * 2
+    bounds = [(0.05, None), (None, None)] * 2
     return np.asarray(minimize(loss, np.zeros(values.shape[1]), jac=True, method="L-BFGS-B", bounds=bounds).x)
 
 
 def fit_reranker(lists: Sequence[Candidates], encoder: str, without_prefix: str | None = None) -> Reranker:
-    answerable = [found for found in lists if found.grades.any()]
-    if not answerable:
+    if not any(found.grades.any() for found in lists):
         raise NewstablesError("no judged table is among any article's candidates: are the qrels for this index?")
     names = [name for name in lists[0].features if not (without_prefix and name.startswith(without_prefix))]
-    long, short = (
-        dict(zip(names, half.round(5).tolist(), strict=True)) for half in np.split(_fit_order(answerable, names), 2)
-    )
-    ordering = Reranker(encoder=encoder, long=Weights(long, []), short=Weights(short, []))
+    long, short = (dict(zip(names, half.round(5).tolist(), strict=True)) for half in _fit_order(lists, names))
+    ordering = Reranker(encoder=encoder, long=Weights(long), short=Weights(short))
     calibration = _fit_calibration([found for found in lists if found.is_complete] or lists, ordering)
     for_long, for_short = (half.round(5).tolist() for half in np.split(calibration, 2))
-    return Reranker(encoder=encoder, long=Weights(long, for_long), short=Weights(short, for_short))
+    return Reranker(encoder=encoder, long=Weights(long, *for_long), short=Weights(short, *for_short))
 
 
 def out_of_fold(lists: Sequence[Candidates], without_prefix: str | None = None) -> dict[int, Reranker]:

@@ -1,4 +1,4 @@
-"""Judgments with no labels at all: a made-up article from the parts of a table that the encoder does not see."""
+"""Judgments with no labels at all: articles and keyword queries that are made up from tables."""
 
 import random
 import re
@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 from news_corpus.article import Article
 from news_corpus.table import Table
+from plugin_bridge.analysis import words
 from rank_training.judgments import Judged, fold_of
 
 SENTENCE_BREAK = re.compile(r"(?<=[.!?])\s+(?=[A-Z])")
@@ -32,4 +33,20 @@ def judged_by_themselves(tables: Iterable[Table], seed: int = 0) -> list[Judged]
         text = chance.choice(SENTENCE_BREAK.split(table.content)[2:] or [told])
         article = Article(id=table.id, title=" ".join(heading[place] for place in kept), text=text[:2000])
         judged.append(Judged(article, {table.id: 1}, fold_of(table.page)))
+    return judged
+
+
+def keyword_queries(tables: Iterable[Table], seed: int = 0) -> list[Judged]:
+    """A few words of each table's title, section and header, as someone would type them who wants it."""
+    chance = random.Random(seed)
+
+    def some(text: str, count: int) -> list[str]:
+        found = [word for word in words(text) if word != "list"]
+        return chance.sample(found, min(count, len(found)))
+
+    judged = []
+    for table in tables:
+        query = some(table.title, 2) + some(f"{table.section} {table.caption}", chance.randint(0, 1))
+        if query := query + some(" ".join(table.header), chance.randint(1, 2)):
+            judged.append(Judged(Article(id=table.id, title=" ".join(query)), {table.id: 1}, fold_of(table.page)))
     return judged

@@ -105,11 +105,11 @@ def fine_tune(
     report: Callable[[Epoch], None] = lambda epoch: None,
 ) -> None:
     """Leaves a transformers model with its recipe in `folder`, and with a rank, its adapter. Run again to resume."""
+    if settings.loss == "triplet":  # It learns nothing from an example without negatives.
+        sets = [[example for example in examples if example.negatives] for examples in sets]
     examples = [example for examples in sets for example in examples]
     if settings.epochs and not examples:
-        raise NewstablesError("there are no examples to train on")
-    if settings.loss == "triplet" and not (settings.negatives and any(example.negatives for example in examples)):
-        raise NewstablesError("the triplet loss needs examples with negatives")
+        raise NewstablesError(f"there are no examples{' with negatives' * (settings.loss == 'triplet')} to train on")
     prepare_folder(folder)
     torch.manual_seed(settings.seed)
     encoder = DualEncoder(settings.base, base_recipe(settings))

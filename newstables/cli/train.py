@@ -97,11 +97,11 @@ def rerank(index: "TableIndex", judged: tuple[Path, Path], weak: tuple[Path, Pat
     """Train a ranker for an index's encoder, on articles that the encoder was not trained on."""
     from news_corpus.folders import folder_in_making, require_unused
     from rank_training.judgments import read_judged
-    from rank_training.rerank_training import as_headlines, collect, fit_reranker
+    from rank_training.rerank_training import as_headlines, collect, fit_reranker, keyword_candidates
 
     require_unused(out)
     searcher, articles = index.searcher.current(), read_judged(*judged)
-    lists = collect(searcher, articles + as_headlines(articles))
+    lists = collect(searcher, articles + as_headlines(articles)) + keyword_candidates(searcher)
     lists += collect(searcher, read_judged(*weak), is_complete=False) if weak else []
     with folder_in_making(out) as folder:
         fit_reranker(lists, searcher.bundle.encoder.manifest.recipe.weights).save(folder)
