@@ -14,6 +14,7 @@ from plugin_bridge.reading import Reading
 
 SHOWN_ROWS = 5
 LISTED_ROWS = 20
+LEAST_SHARE_OF_BEST = 0.2
 # A story's main entity in a row counts for several of its best words.
 ENTITY_WEIGHT = 4.0
 
@@ -72,4 +73,4 @@ def _best_rows(clues: list[tuple[float, list[int]]]) -> list[int]:
         for number in rows:
             scores[number] += weight / math.sqrt(len(rows))
     best = sorted(scores, key=lambda number: (-scores[number], number))[:SHOWN_ROWS]
-    return sorted(best)
+    return sorted(number for number in best if scores[number] >= LEAST_SHARE_OF_BEST * scores[best[0]])

@@ -43,7 +43,7 @@ def test_json_has_the_documented_shape(demo_options):
     assert 1 >= best["relevance"] > 0.5 > result["hits"][1]["relevance"] >= 0
     chile = best["entities"][0]
     assert (chile["name"], chile["hypernym"], chile["row_numbers"]) == ("Chile", "country", [0, 5])
-    assert ["2010", "Maule", "Chile", "8.8"] in best["rows"]
+    assert [row[1] for row in best["rows"]] == ["Valdivia", "Tōhoku", "Maule"]
 
 
 def test_a_trec_run_has_strictly_falling_scores(demo_options):
