@@ -13,7 +13,7 @@ from indexer.options import IndexOptions
 from news_corpus.errors import NewstablesError
 from news_corpus.reading import digest_of
 from plugin_bridge.generation import Part
-from plugin_bridge.reranker import RANKERS, read_reranker
+from plugin_bridge.reranker import DEFAULT_RANKER, read_reranker
 
 log = logging.getLogger("newstables")
 
@@ -57,7 +57,7 @@ def _salience(models: str | Path) -> Given:
 
 
 def _ranker(ranker: str | Path) -> Given:
-    folder = RANKERS / "default" if ranker == DEFAULT else Path(ranker)
+    folder = DEFAULT_RANKER if ranker == DEFAULT else Path(ranker)
     weights = read_reranker(folder).encoder
     return Given(
         f"{weights}:{_digest(folder)}", f"for the encoder {weights[:24]} ({_digest(folder)[:8]})", lambda: folder
@@ -81,10 +81,10 @@ def with_defaults(given: dict[str, Given], kept: Mapping[str, Part]) -> dict[str
         return parts
     if "ranker" in given:
         raise NewstablesError(f"the ranker was trained for the encoder {ranker}, and the index has {encoder}")
-    shipped = {_weights(part.identity): part for part in map(_ranker, sorted(RANKERS.iterdir()))}
-    if encoder not in shipped:
+    shipped = _ranker(DEFAULT)
+    if encoder != _weights(shipped.identity):
         log.warning(
             "The ranker was not trained for this encoder, so `rerank` may rank worse and its relevance is not "
             "calibrated. Train one with `newstables train rerank`, and give it to --ranker"
         )
-    return parts | {"ranker": shipped.get(encoder) or _ranker(DEFAULT)}
+    return parts | {"ranker": shipped}

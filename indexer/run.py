@@ -85,10 +85,12 @@ class Run:
         except NewstablesError as error:
             self.state.last_run = RunNote(datetime.now(UTC), f"failed: {error}")
             with suppress(NewstablesError, OSError):
+                self.check_lock()
                 save_state(self.engine, self.state)
             raise
         self.state.last_finished = datetime.now(UTC)
         self.state.last_run = RunNote(self.state.last_finished, report.summary())
+        self.check_lock()
         remove_unused(self.engine, self.state, self.options.shelf)
         return report
 

@@ -3,6 +3,7 @@
 import json
 import re
 import sys
+import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import nullcontext
 from functools import partial
@@ -85,7 +86,8 @@ def text_fields(text: str) -> dict[str, str]:
 
 
 def _page_fields(page: bytes) -> dict[str, str | None]:
-    import trafilatura
+    with warnings.catch_warnings(action="ignore"):  # It warns that it cannot use SOCKS, though we download nothing.
+        import trafilatura
 
     found = trafilatura.extract_with_metadata(page, include_comments=False, favor_precision=True)
     if found is None:

@@ -11,7 +11,7 @@ from plugin_bridge.overlap import Scores
 
 FORMAT = 1
 RANKER_FILE = "ranker.json"
-RANKERS = Path(__file__).parent / "rankers"
+DEFAULT_RANKER = Path(__file__).parent / "default"
 
 
 class Weights(msgspec.Struct, frozen=True):

@@ -19,7 +19,7 @@ from encoder_export.settings import FineTuning
 from encoder_export.training.fine_tuning import DualEncoder, base_recipe, fine_tune
 from encoder_export.training.losses import contrastive, triplet_hinge
 from newstables import NewstablesError, TableIndex
-from plugin_bridge.reranker import RANKERS, read_reranker
+from plugin_bridge.reranker import DEFAULT_RANKER, read_reranker
 from rank_training.evaluation import score_run
 from rank_training.judgments import Judged
 from tests.support import WORDS, cli, json_lines, table, write_lines
@@ -255,7 +255,7 @@ def test_a_ranker_for_another_encoder_is_not_used_silently(folder, judged, tmp_p
 
 
 def test_the_shipped_models_go_together():
-    assert read_reranker(RANKERS / "default").encoder == DEFAULT_RECIPE.weights
+    assert read_reranker(DEFAULT_RANKER).encoder == DEFAULT_RECIPE.weights
     assert (Path(__file__).parent.parent / "encoder_export/default/adapter.npz").stat().st_size < 5_000_000
 
 
