@@ -32,7 +32,7 @@ def reruns(data: Path, scratch: Path) -> Iterator[str]:
 
     def index(content: list[bytes]) -> tuple[float, float]:
         source.write_bytes(gzip.compress(b"".join(content), 1, mtime=0))
-        return command("index", source, *options)[1:]
+        return command("index", source, *options)[1:3]
 
     def edited(line: bytes) -> bytes:
         return json.dumps(json.loads(line) | {"caption": "Revised"}).encode() + b"\n"

@@ -31,9 +31,13 @@ def run(data: Path, scratch: Path) -> Iterator[str]:
         )
         size = sum(path.stat().st_size for path in folder.iterdir()) / 2**20
         opening = 1000 * seconds(partial(KnowledgeBase, folder))
-        yield f"{count}x: {built.output.strip()}; {built.seconds:.0f} s, {built.megabytes:.0f} MB of memory"
+        yield f"{count}x: {built.output.strip()}; {built.cpu_seconds:.0f} CPU s, {built.megabytes:.0f} MB of memory"
         yield f"{count}x: {size:.0f} MB on disk, opens in {opening:.0f} ms"
-    ranker, articles = EntityRanker(scratch / "kb-1"), records(data / "news/test.jsonl")
+    yield from linking(data, scratch / "kb-1")
+
+
+def linking(data: Path, knowledge: Path) -> Iterator[str]:
+    ranker, articles = EntityRanker(knowledge), records(data / "news/test.jsonl")
     median = statistics.median(seconds(partial(ranker.rank, article)) for article in articles)
     yield f"a median article: {1000 * median:.1f} ms"
     text = "\n".join(article["text"] for article in articles)

@@ -52,13 +52,15 @@ class Finished(NamedTuple):
     output: str
     seconds: float
     megabytes: float
+    cpu_seconds: float
 
 
 def command(*arguments: object, module: str = "newstables") -> Finished:
     """Run a command from a cold start. GNU time gives its own peak memory, which a fork of this process would not."""
     started = time.perf_counter()
-    words = ["/usr/bin/time", "--format", "%M", sys.executable, "-m", module, *map(str, arguments)]
+    words = ["/usr/bin/time", "--format", "%M %U %S", sys.executable, "-m", module, *map(str, arguments)]
     done = subprocess.run(words, capture_output=True, text=True)
     if done.returncode:
         raise RuntimeError(done.stderr)
-    return Finished(done.stdout, time.perf_counter() - started, int(done.stderr.split()[-1]) / 1024)
+    kilobytes, user, system = map(float, done.stderr.split()[-3:])
+    return Finished(done.stdout, time.perf_counter() - started, kilobytes / 1024, user + system)
