@@ -1,4 +1,4 @@
-"""Time and memory at 30,000 and 300,000 short tables, in the embedded engine, with cached and perturbed vectors.
+"""Time and memory at 30,000 and 300,000 tables: copies of the corpus, with cached and perturbed vectors.
 
 python -m benchmarks.growth ARGUMENTS is `newstables ARGUMENTS`, with the model's forward pass replaced by that cache.
 """
@@ -8,28 +8,26 @@ from collections.abc import Iterator, Sequence
 from itertools import cycle, islice
 from pathlib import Path
 
-import msgspec
 import numpy as np
 
-from benchmarks.measuring import command, corpus_lines
+from benchmarks.measuring import command, corpus_lines, server
 from encoder_export.encoder import Graph, Vectors
 from newstables.cli import main
+from tests.support import new_alias
 
 CACHED_VECTORS = 1000
 NOISE = 0.02
-ROWS = 5
 
 
 def run(data: Path, scratch: Path) -> Iterator[str]:
-    tables = map(msgspec.json.decode, corpus_lines(data))
-    lines = [msgspec.json.encode(table | {"rows": table["rows"][:ROWS]}) + b"\n" for table in tables]
+    lines = corpus_lines(data)
     for count in (30_000, 300_000):
         source = scratch / "copies.jsonl"
         with source.open("wb") as file:
             for number, line in enumerate(islice(cycle(lines), count)):
                 copy = b"%d " % (number // len(lines))
                 file.write(line.replace(b'"id":"', b'"id":"' + copy, 1).replace(b'"title":"', b'"title":"' + copy, 1))
-        done = command("index", source, "--engine", scratch / f"growth-{count}", module=__name__)
+        done = command("index", source, "--engine", server("es8"), "--index", new_alias(), module=__name__)
         yield f"{count:,} tables: {1000 * done.seconds / count:.2f} ms a table, {done.megabytes:.0f} MB"
 
 

@@ -43,8 +43,11 @@ def run(data: Path, scratch: Path) -> Iterator[str]:
     segments = [table_segments(table, table_entities(table, searcher.bundle.knowledge).columns) for table in subset]
 
     def news_adapted() -> Run:
-        texts = [f"{item.article.title}\n{item.article.text}" for item in judged]
-        pretrain(texts, PreTraining(base=DEFAULT_BASE, epochs=2), scratch / "news", lambda epoch: print(epoch))
+        """On the articles that have no relevant table, and so are not measured."""
+        texts = [f"{item.article.title}\n{item.article.text}" for item in judged if not item.grades]
+        pretrain(
+            texts, PreTraining(base=DEFAULT_BASE, epochs=1, tokens=64), scratch / "news", lambda epoch: print(epoch)
+        )
         return baseline_run(str(scratch / "news"), articles, subset)
 
     def tuned(name: str, settings: FineTuning) -> Run:
