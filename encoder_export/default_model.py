@@ -11,6 +11,7 @@ log = logging.getLogger("newstables")
 
 BASE_REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 BASE_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
+BASE_HEADS = 12
 
 # The project ships only what it trained: an adapter for the base, and the recipe that goes with it.
 SHIPPED = Path(__file__).parent / "default"
@@ -36,10 +37,12 @@ def default_model(recipe: Recipe = DEFAULT_RECIPE) -> Path:
         import onnx
 
         from encoder_export.adapter import merge_adapter
+        from encoder_export.attention import simplify_attention
         from encoder_export.finishing import finish
 
         log.info("Preparing the encoder, once, from %s (90 MB)", BASE_REPOSITORY)
         graph = onnx.load(base_file("onnx/model.onnx"))
         merge_adapter(graph, SHIPPED / ADAPTER_FILE)
+        simplify_attention(graph.graph, BASE_HEADS)
         finish(graph, base_file("tokenizer.json"), recipe, folder)
     return folder

@@ -5,6 +5,8 @@ from pathlib import Path
 import onnx
 from onnx import helper, numpy_helper
 
+from encoder_export.graph_parts import drop_unused_nodes
+
 
 def dequantised(path: Path) -> bytes:
     model = onnx.load(path)
@@ -20,10 +22,5 @@ def dequantised(path: Path) -> bytes:
         graph.initializer.append(numpy_helper.from_array(floats, f"{product.name}/floats"))
         inputs = [maker[product.input[0]].input[0], f"{product.name}/floats"]
         scaling.CopyFrom(helper.make_node("MatMul", inputs, list(scaling.output)))
-    needed = {output.name for output in graph.output}
-    for place in reversed(range(len(graph.node))):
-        if needed.isdisjoint(graph.node[place].output):
-            del graph.node[place]
-        else:
-            needed.update(graph.node[place].input)
+    drop_unused_nodes(graph)
     return bytes(model.SerializeToString())

@@ -9,6 +9,7 @@ import onnx
 import torch
 from optimum.exporters.onnx import main_export
 
+from encoder_export.attention import simplify_attention
 from encoder_export.encoder import LEAST_PROBE_COSINE, Encoder
 from encoder_export.finishing import finish, without_library_advice
 from encoder_export.model_folder import TOKENIZER_FILE, Precision, read_recipe
@@ -30,8 +31,13 @@ def export(checkpoint: Path, target: Path, precision: Precision = "int8") -> tup
         options = {"task": "feature-extraction", "library_name": "transformers", "do_validation": False}
         with without_library_advice():
             main_export(str(checkpoint), scratch, opset=OPSET, **options)
-        finish(onnx.load(Path(scratch, "model.onnx")), checkpoint / TOKENIZER_FILE, recipe, target)
-    exported, original = Encoder(target), DualEncoder(checkpoint, recipe)
+        model = onnx.load(Path(scratch, "model.onnx"))
+    original = DualEncoder(checkpoint, recipe)
+    config = original.transformer.config
+    if config.model_type == "bert" and config.position_embedding_type == "absolute":
+        simplify_attention(model.graph, config.num_attention_heads)
+    finish(model, checkpoint / TOKENIZER_FILE, recipe, target)
+    exported = Encoder(target)
     sequences = [exported.tokens(segments, side) for side, segments in PROBE_TEXTS]
     with torch.no_grad():  # Torch gets the short and long inputs in one padded batch.
         expected = embed(original.transformer, recipe.pooling, sequences).cpu().numpy()
