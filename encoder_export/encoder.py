@@ -32,9 +32,11 @@ class Graph:
     Sequences are never batched: int8 scales are set per call, so batch mates would change a text's vector.
     """
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, threads: int = 1) -> None:
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        options.intra_op_num_threads, options.inter_op_num_threads = threads, 1
+        # Threads that spin while they wait would take the cores from other searches, and from the engine.
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         options.log_severity_level = 4
         providers = [name for name in onnxruntime.get_available_providers() if name in (*GPUS, "CPUExecutionProvider")]
         try:
@@ -57,13 +59,16 @@ class Graph:
 
 
 class Encoder:
-    """One model for tables and articles. Safe to share between threads."""
+    """One model for tables and articles. Safe to share between threads.
 
-    def __init__(self, folder: Path) -> None:
+    `threads` work on one text. More shorten the wait for an article, and do not change its vector.
+    """
+
+    def __init__(self, folder: Path, threads: int = 1) -> None:
         self.folder = folder
         self.manifest = read_manifest(folder)
         self._sequences = SequenceBuilder(folder / TOKENIZER_FILE)
-        self.run = Graph(folder / GRAPH_FILE)
+        self.run = Graph(folder / GRAPH_FILE, threads)
         worst = self.run.cosines(self.manifest.probes).min()
         if not worst >= LEAST_PROBE_COSINE:
             raise NewstablesError(

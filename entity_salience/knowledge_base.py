@@ -1,12 +1,13 @@
 """A knowledge base on disk: names with their priors, redirects, hypernyms and the link graph, all memory-mapped."""
 
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
 import numpy as np
 from marisa_trie import Trie
+from msgspec.structs import force_setattr
 from numpy.typing import NDArray
 
 from entity_salience.names import COUNTRIES, base_name, entity_key, name_key, page_title
@@ -17,6 +18,7 @@ FORMAT = 1
 MANIFEST_FILE = "knowledge.json"
 TRIES = ("titles", "names", "hypernyms", "common_words")
 UNKNOWN = -1
+CACHED_NAMES = 100_000
 LEAST_PRIOR_WITHOUT_CONTEXT = 0.5
 
 Ids = NDArray[np.int32]
@@ -35,16 +37,17 @@ class KnowledgeManifest(msgspec.Struct, frozen=True, kw_only=True):
         return f"{self.entities:,} entities, {self.names:,} names, {self.links:,} links"
 
 
-class Entity(NamedTuple):
+class Entity(msgspec.Struct, frozen=True, gc=False):
     """`id` is UNKNOWN for a name that the knowledge base lacks, which is an entity all the same."""
 
     name: str
     id: int = UNKNOWN
     hypernym: str = ""
+    key: str = ""
 
-    @property
-    def key(self) -> str:
-        return entity_key(self.name)
+    def __post_init__(self) -> None:
+        if not self.key:
+            force_setattr(self, "key", entity_key(self.name))
 
 
 class Sense(NamedTuple):
@@ -87,8 +90,9 @@ class KnowledgeBase:
         except (OSError, ValueError, RuntimeError, EOFError) as error:
             raise NewstablesError(f"the knowledge base in {folder} is damaged: {error}") from None
         self._titles, self._names, self._hypernyms, self.common_words = tries
-        self.by_title = lru_cache(50_000)(self._by_title)
-        self.by_name = lru_cache(50_000)(self._by_name)
+        self.by_title = lru_cache(CACHED_NAMES)(self._by_title)
+        self.by_name = lru_cache(CACHED_NAMES)(self._by_name)
+        self._hypernym = cache(self._hypernyms.restore_key)
 
     def names_at(self, keys: str) -> list[str]:
         """The known names with which a text of token keys starts. Each ends in a space, as a token does there."""
@@ -108,14 +112,14 @@ class KnowledgeBase:
     def entity(self, id_: int) -> Entity:
         name = self._titles.restore_key(id_)
         is_country = COUNTRIES.get(name.casefold()) == name
-        return Entity(name, id_, "country" if is_country else self._hypernyms.restore_key(self._hypernym_ids[id_]))
+        return Entity(name, id_, "country" if is_country else self._hypernym(self._hypernym_ids.item(id_)))
 
     def _by_title(self, title: str) -> Entity:
         """The entity of a page, through any redirect."""
         number = self._titles.get(page_title(title))
         if number is None:
             return Entity(title, hypernym="country" if COUNTRIES.get(name_key(title)) == title else "")
-        return self.entity(int(self._targets[number]))
+        return self.entity(self._targets.item(number))
 
     def _by_name(self, name: str) -> Entity:
         """The entity that a name means when there is no context, as in a cell."""
@@ -123,4 +127,6 @@ class KnowledgeBase:
         if key in COUNTRIES:
             return self.by_title(COUNTRIES[key])
         senses = self.senses(key)
-        return self.entity(senses[0].id) if senses and senses[0].prior > LEAST_PRIOR_WITHOUT_CONTEXT else Entity(name)
+        if senses and senses[0].prior > LEAST_PRIOR_WITHOUT_CONTEXT:
+            return self.entity(senses[0].id)
+        return Entity(name, key=key)

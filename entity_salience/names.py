@@ -2,10 +2,9 @@
 
 import re
 import unicodedata
-from functools import lru_cache
 from importlib.resources import files
 
-TOKEN = re.compile(r"(?:[A-Z]\.){2,}|(?:[A-Z]\.)+[A-Z]\b|[^\W_](?:[^\W_]|[\u0300-\u036f])*")
+TOKEN = re.compile(r"[A-Z]\.(?:(?:[A-Z]\.)+|[A-Z]\b)|[^\W_]+(?:[\u0300-\u036f]+[^\W_]*)*")
 QUALIFIER = re.compile(r" \([^()]*\)$")
 ACCENTS = re.compile("[\u0300-\u036f]")
 LONGEST_NAME = 120
@@ -43,7 +42,11 @@ def token_key(token: str) -> str:
 
 
 def name_key(name: str) -> str:
-    return " ".join(map(token_key, TOKEN.findall(name)))
+    if not name.isascii():
+        return " ".join(map(token_key, TOKEN.findall(name)))
+    # Most names are plain words, which need no pattern.
+    words = name.split() if name.replace(" ", "").isalnum() else TOKEN.findall(name)
+    return token_key(" ".join(words))
 
 
 def base_name(title: str) -> str:
@@ -70,10 +73,10 @@ def _read_countries() -> dict[str, str]:
 
 # The key of a country's name, other name or demonym, to the country.
 COUNTRIES = _read_countries()
+COUNTRY_KEYS = {key: name_key(country) for key, country in COUNTRIES.items()}
 
 
-@lru_cache(maxsize=50_000)
 def entity_key(title: str) -> str:
     """What an article's entity and a table's must share to be the same. Cells seldom have a title's qualifier."""
     key = name_key(base_name(title))
-    return name_key(COUNTRIES[key]) if key in COUNTRIES else key
+    return COUNTRY_KEYS.get(key, key)

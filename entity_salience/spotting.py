@@ -10,11 +10,11 @@ from entity_salience.names import (
     CALENDAR_WORDS,
     CONNECTORS,
     COUNTRIES,
+    COUNTRY_KEYS,
     FUNCTION_WORDS,
     HONORIFICS,
     LONGEST_NAME,
     PLACE_MODIFIERS,
-    name_key,
 )
 from entity_salience.text import Mention, Text
 
@@ -59,7 +59,7 @@ class Spotter:
             if key.startswith("us ") and self.knowledge.senses(spelled_out := f"united states {key[3:]}"):
                 key = spelled_out
             is_country = key in COUNTRIES
-            key = name_key(COUNTRIES[key]) if is_country else key
+            key = COUNTRY_KEYS.get(key, key)
             if key not in spots:
                 spots[key] = Spot(key, COUNTRIES[key] if is_country else self.text.surface(mention))
             spots[key].mentions.append(mention)

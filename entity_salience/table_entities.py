@@ -2,12 +2,12 @@
 
 import re
 from collections import Counter
-from itertools import zip_longest
+from itertools import chain, zip_longest
 from typing import NamedTuple
 
 from entity_salience.hypernyms import head_of
 from entity_salience.knowledge_base import Entity, KnowledgeBase
-from entity_salience.names import FUNCTION_WORDS, LONGEST_NAME, PLACE_MODIFIERS, TOKEN, entity_key, token_key
+from entity_salience.names import COUNTRY_KEYS, FUNCTION_WORDS, LONGEST_NAME, PLACE_MODIFIERS, TOKEN, token_key
 from entity_salience.spotting import MOST_NAME_WORDS
 from news_corpus.table import Cell, Table
 
@@ -24,57 +24,64 @@ class Column(NamedTuple):
 
 
 class TableEntities(NamedTuple):
-    """Entities are given by their keys. `rows` counts the rows that hold each."""
+    """Entities are given by their keys."""
 
     about: set[str]
     context: set[str]
     key_column: set[str]
-    rows: Counter[str]
+    in_cells: set[str]
     columns: list[Column]
 
 
-def cell_entities(cell: Cell, knowledge: KnowledgeBase) -> tuple[Entity, ...]:
+def _cell_entities(cell: Cell, knowledge: KnowledgeBase) -> tuple[Entity, ...]:
     if not isinstance(cell, str):
         return tuple(map(knowledge.by_title, cell.links))
     if not 1 < len(cell) <= LONGEST_NAME or not cell.lstrip("\"'“")[:1].isalpha():
         return ()
-    whole = knowledge.by_name(cell)
-    if not CELL_PARTS.search(cell):
+    whole, parts = knowledge.by_name(cell), CELL_PARTS.split(cell)
+    if len(parts) == 1:
         return (whole,)
-    parts = (part.strip() for part in CELL_PARTS.split(cell))
-    return (whole, *(knowledge.by_name(part) for part in parts if len(part) > 1 and part[0].isalpha()))
+    return (whole, *[knowledge.by_name(part) for part in map(str.strip, parts) if len(part) > 1 and part[0].isalpha()])
 
 
-def heading_keys(heading: str) -> set[str]:
+def _heading_keys(heading: str) -> set[str]:
     """The key of every stretch of a title or caption that could be a name."""
     tokens = TOKEN.findall(heading)[:MOST_HEADING_WORDS]
     keys = list(map(token_key, tokens))
-    return {
-        entity_key(" ".join(keys[start:end]))
+    stretches = (
+        " ".join(keys[start:end])
         for start in range(len(keys))
         if not tokens[start].islower() and not (start and keys[start - 1] in PLACE_MODIFIERS)
         for end in range(start + 1, min(len(keys), start + MOST_NAME_WORDS) + 1)
         if keys[end - 1] not in FUNCTION_WORDS
-    }
+    )
+    return {COUNTRY_KEYS.get(key, key) for key in stretches}
+
+
+def heading_entities(table: Table, knowledge: KnowledgeBase) -> tuple[set[str], set[str]]:
+    """The keys of what the title names, and of what the section and caption do."""
+    about = _heading_keys(table.title) | {knowledge.by_title(table.title).key}
+    return about, _heading_keys(table.section) | _heading_keys(table.caption)
+
+
+def linked_cells(table: Table, knowledge: KnowledgeBase) -> dict[Cell, tuple[Entity, ...]]:
+    """The distinct cells that hold an entity."""
+    return {cell: found for cell in set(chain.from_iterable(table.rows)) if (found := _cell_entities(cell, knowledge))}
 
 
 def table_entities(table: Table, knowledge: KnowledgeBase) -> TableEntities:
-    linked = {cell: cell_entities(cell, knowledge) for cell in {cell for row in table.rows for cell in row}}
-    keys = {cell: [entity.key for entity in entities] for cell, entities in linked.items()}
-    rows = Counter(key for row in table.rows for key in {key for cell in row for key in keys[cell]})
+    linked = linked_cells(table, knowledge)
     voters = list(zip_longest(*table.rows[:VOTING_ROWS], fillvalue=""))
     named = [[entities[0] for cell in column if (entities := linked.get(cell))] for column in voters]
     # The key column is the first that tells most rows apart by name.
     distinct = [len(set(column)) for column in named]
     key_place = next((place for place, count in enumerate(distinct) if count and count >= 0.7 * max(distinct)), None)
+    key_cells = [] if key_place is None else [row[key_place] for row in table.rows if key_place < len(row)]
     headers = [*table.header, *[""] * len(named)]
     return TableEntities(
-        about=heading_keys(table.title) | {knowledge.by_title(table.title).key},
-        context=heading_keys(table.section) | heading_keys(table.caption),
-        key_column={
-            key for row in table.rows if key_place is not None and key_place < len(row) for key in keys[row[key_place]]
-        },
-        rows=rows,
+        *heading_entities(table, knowledge),
+        key_column={entity.key for cell in key_cells for entity in linked.get(cell, ())},
+        in_cells={entity.key for entities in linked.values() for entity in entities},
         columns=[column for pair in zip(headers, named, strict=False) if (column := _agreed_column(*pair))],
     )
 

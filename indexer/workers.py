@@ -2,24 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 from functools import partial
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 from news_corpus.reading import Item, ReadOptions
 from news_corpus.streams import threaded_map, usable_cores
 from news_corpus.table_reader import TableFile, read_file
 from plugin_bridge.bundle import Bundle
-from plugin_bridge.card import Card
-from plugin_bridge.document import Document, Entry, build_document
-
-
-class Job(NamedTuple):
-    entry: Entry
-    packed_table: bytes
-    earlier: Card | None
-
-
-def build_documents(bundle: Bundle, jobs: list[Job]) -> list[Document]:
-    return [build_document(bundle, *job) for job in jobs]
+from plugin_bridge.document import Document, Job, build_documents
 
 
 class Workers(Protocol):

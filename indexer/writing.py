@@ -9,17 +9,17 @@ from tqdm import tqdm
 
 from indexer.options import IndexOptions
 from indexer.spool import Spool
-from indexer.workers import Job, Workers
+from indexer.workers import Workers
 from news_corpus.errors import NewstablesError
 from news_corpus.streams import chunks, threaded_map
 from plugin_bridge.bundle import Bundle
-from plugin_bridge.document import Document, Entry, Stored
+from plugin_bridge.document import Document, Entry, Job, Stored
 from plugin_bridge.engines.protocol import Engine, Rejection
 
 FETCH_TABLES = 200
 # Sizes in bytes of packed table, where an ordinary table counts as TABLE_BYTES: large ones go in smaller batches.
 TABLE_BYTES = 4096
-JOB_BYTES = 16 * TABLE_BYTES
+JOB_BYTES = 32 * TABLE_BYTES
 BATCH_TABLES = 400
 
 

@@ -1,15 +1,17 @@
 """Text to terms, as the servers' `standard`, `lowercase`, `asciifolding`, `stop` and `snowball` do it."""
 
 import unicodedata
-import zlib
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from functools import lru_cache
-from itertools import chain
+from zlib import crc32
 
 import numpy as np
 from numpy.typing import NDArray
 from Stemmer import Stemmer
 from tantivy import Filter, TextAnalyzerBuilder, Tokenizer
+
+Keys = NDArray[np.uint32]
+KEY = np.dtype("<u4")
 
 # Unicode's word boundaries (UAX #29): "U.S" and "1,000.5" are one word each, and an ideograph is a word alone.
 _ALONE = r"[\p{Han}\p{Hiragana}]"
@@ -44,15 +46,31 @@ def stem(word: str) -> str:
     return str(_STEMMER.stemWord(word))
 
 
-@lru_cache(maxsize=200_000)
-def _terms_of_token(token: str) -> tuple[str, ...]:
-    return tuple(_STEMMER.stemWords(words(token)))
-
-
 def terms(text: str) -> list[str]:
-    return list(chain.from_iterable(map(_terms_of_token, text.split())))
+    stems: list[str] = _STEMMER.stemWords(words(text))
+    return stems
 
 
-def keys_of(texts: Collection[str]) -> NDArray[np.uint32]:
+def keys_of(texts: Collection[str]) -> Keys:
     """A 32-bit key for each text, so that sets of them can be compared as arrays."""
-    return np.fromiter(map(zlib.crc32, map(str.encode, texts)), np.uint32, len(texts))
+    return np.frombuffer(_packed_keys(texts), KEY)
+
+
+def _packed_keys(texts: Collection[str]) -> bytes:
+    return b"".join([crc32(text.encode()).to_bytes(4, "little") for text in texts])
+
+
+@lru_cache(maxsize=200_000)
+def _keys_of_token(token: str) -> bytes:
+    return _packed_keys(terms(token))
+
+
+def packed_term_keys(text: str) -> bytes:
+    """The bytes of `keys_of(terms(text))`, several times faster, because tables repeat their words."""
+    return b"".join(map(_keys_of_token, text.split()))
+
+
+def term_keys(texts: Iterable[str]) -> tuple[Keys, NDArray[np.int64]]:
+    """The keys of all the texts' terms, and how many terms each text has."""
+    packed = list(map(packed_term_keys, texts))
+    return np.frombuffer(b"".join(packed), KEY), np.array(list(map(len, packed)), int) // KEY.itemsize

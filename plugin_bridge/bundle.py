@@ -15,8 +15,8 @@ Model = TypeVar("Model")
 
 
 class Bundle:
-    def __init__(self, folder_of: Callable[[str], Path]) -> None:
-        self.folder_of = folder_of
+    def __init__(self, folder_of: Callable[[str], Path], encoder_threads: int = 1) -> None:
+        self.folder_of, self._encoder_threads = folder_of, encoder_threads
         self._loaded: dict[str, Any] = {}
         self._loading = threading.RLock()
 
@@ -29,7 +29,7 @@ class Bundle:
 
     @property
     def encoder(self) -> Encoder:
-        return self._load("encoder", Encoder)
+        return self._load("encoder", lambda folder: Encoder(folder, self._encoder_threads))
 
     @property
     def statistics(self) -> TermStatistics:

@@ -4,7 +4,6 @@ Engines only choose candidates. Every score is computed from their cards, so it 
 """
 
 import math
-from collections import Counter
 from collections.abc import Mapping
 
 import msgspec
@@ -13,13 +12,14 @@ import zstandard
 
 from encoder_export.encoder import Vectors
 from news_corpus.table import Table
-from plugin_bridge.analysis import keys_of, terms
+from plugin_bridge.analysis import KEY, term_keys
 from plugin_bridge.entity_card import Traits
 from plugin_bridge.table_text import FIELD_WEIGHTS
 from plugin_bridge.term_statistics import TermStatistics
 
 BM25_K1, BM25_B = 1.2, 0.75
 FIELD_BITS = {field: 1 << place for place, field in enumerate(FIELD_WEIGHTS)}
+WEIGHTS = np.array(list(FIELD_WEIGHTS.values()))
 TERM = np.dtype([("key", "<u4"), ("bm25", "<f2"), ("tfidf", "<f2"), ("fields", "u1")])
 
 # A larger table is fetched only when it is shown, not with every search that has it as a candidate.
@@ -61,16 +61,16 @@ def unpack_vector(packed: bytes) -> Vectors:
 
 def weigh_terms(texts: Mapping[str, str], statistics: TermStatistics) -> tuple[bytes, float]:
     """Each term's BM25F saturation and share of the TF-IDF vector, packed; and the title's total IDF."""
-    counted = [Counter(terms(texts[field])) for field in FIELD_WEIGHTS]
-    field_of = np.repeat(np.arange(len(counted)), list(map(len, counted)))
-    counts = np.array([count for field in counted for count in field.values()], float)
-    keys, places = np.unique(keys_of([term for field in counted for term in field]), return_inverse=True)
+    all_keys, lengths = term_keys(texts[field] for field in FIELD_WEIGHTS)
+    fields = np.repeat(np.arange(len(lengths)), lengths)
+    pairs, counts = np.unique(all_keys.astype(np.int64) << 3 | fields, return_counts=True)
+    field_of, is_new_key = pairs & 7, np.diff(pairs >> 3, prepend=-1) > 0
+    keys, places = (pairs[is_new_key] >> 3).astype(KEY), is_new_key.cumsum() - 1
 
-    weights = np.array(list(FIELD_WEIGHTS.values()))
-    lengths = np.array([field.total() for field in counted]) / list(statistics.mean_lengths.values())
-    frequency = np.bincount(places, counts * (weights / (1 - BM25_B + BM25_B * lengths))[field_of])
+    relative_lengths = lengths / list(statistics.mean_lengths.values())
+    frequency = np.bincount(places, counts * (WEIGHTS / (1 - BM25_B + BM25_B * relative_lengths))[field_of])
     idf = statistics.idf(keys)
-    tfidf = np.bincount(places, (1 + np.log(counts)) * weights[field_of]) * idf
+    tfidf = np.bincount(places, (1 + np.log(counts)) * WEIGHTS[field_of]) * idf
 
     packed = np.empty(len(keys), TERM)
     packed["key"] = keys

@@ -15,7 +15,7 @@ from plugin_bridge.analysis import keys_of, stem
 
 ABOUT, CONTEXT, KEY_COLUMN, IN_CELLS, COUNTRY, HYPERNYM = (1 << bit for bit in range(6))
 ENTITY = np.dtype([("key", "<u4"), ("roles", "u1")])
-YEAR = re.compile(r"\b(?:1[5-9]|20)\d\d(?=s?\b)")
+YEAR = re.compile(r"(?:1[5-9]|20)(?<!\w..)\d\d(?=s?\b)")  # A leading \b would be tried at every place.
 SAMPLED_ROWS = 30
 
 
@@ -36,7 +36,7 @@ def hypernym_key(hypernym: str) -> str:
 
 
 def pack_entities(entities: TableEntities) -> bytes:
-    roles = dict.fromkeys(entities.rows, IN_CELLS)
+    roles = dict.fromkeys(entities.in_cells, IN_CELLS)
     hypernyms = {hypernym_key(column.hypernym) for column in entities.columns}
     for role, keys in (
         (ABOUT, entities.about),

@@ -4,13 +4,15 @@ import math
 from collections import defaultdict
 
 import msgspec
-import numpy as np
 
 from entity_salience.knowledge_base import KnowledgeBase
-from entity_salience.table_entities import cell_entities, heading_keys
+from entity_salience.table_entities import heading_entities, linked_cells
 from news_corpus.table import Table
-from plugin_bridge.analysis import stem, terms
+from plugin_bridge.analysis import term_keys
+from plugin_bridge.overlap import matching_keys
 from plugin_bridge.reading import Reading
+
+Clue = tuple[float, list[int]]  # A weight, and the rows that have it.
 
 SHOWN_ROWS = 5
 LISTED_ROWS = 20
@@ -34,22 +36,15 @@ class Evidence:
         self._knowledge = knowledge
         self._entities = {salient.entity.key: salient for salient in reading.entities}
         weights = reading.terms.weights / reading.terms.weights.max(initial=1e-9)
-        self._words = {
-            stem(reading.terms.words[place]): weights[place].item() for place in np.flatnonzero(reading.terms.selected)
-        }
+        self._term_keys, self._term_weights = (
+            reading.terms.keys[reading.terms.selected],
+            weights[reading.terms.selected],
+        )
 
     def find(self, table: Table) -> tuple[list[SharedEntity], list[int]]:
         """The shared entities, most salient first, and the numbers of the rows to show."""
-        entity_rows, word_rows = defaultdict[str, list[int]](list), defaultdict[str, list[int]](list)
-        for number, (row, texts) in enumerate(zip(table.rows, table.text_rows(), strict=True)):
-            keys = {entity.key for cell in row for entity in cell_entities(cell, self._knowledge)}
-            for key in keys & self._entities.keys():
-                entity_rows[key].append(number)
-            for term in self._words.keys() & terms(" ".join(texts)):
-                word_rows[term].append(number)
-
-        heading = heading_keys(table.title) | heading_keys(table.section) | heading_keys(table.caption)
-        heading.add(self._knowledge.by_title(table.title).key)
+        entity_rows = self._entity_rows(table)
+        heading = set[str]().union(*heading_entities(table, self._knowledge))
         shared = [
             SharedEntity(
                 entity.name,
@@ -62,11 +57,30 @@ class Evidence:
             if key in heading or key in entity_rows
         ]
         clues = [(ENTITY_WEIGHT * self._entities[key].salience, rows) for key, rows in sorted(entity_rows.items())]
-        clues += [(self._words[term], rows) for term, rows in sorted(word_rows.items())]
-        return shared, _best_rows(clues)
+        return shared, _best_rows(clues + self._term_clues(table))
+
+    def _entity_rows(self, table: Table) -> dict[str, list[int]]:
+        shared = {
+            cell: keys
+            for cell, entities in linked_cells(table, self._knowledge).items()
+            if (keys := [entity.key for entity in entities if entity.key in self._entities])
+        }
+        rows = defaultdict[str, list[int]](list)
+        for number, row in enumerate(table.rows if shared else ()):
+            for key in {key for cell in shared.keys() & row for key in shared[cell]}:
+                rows[key].append(number)
+        return rows
+
+    def _term_clues(self, table: Table) -> list[Clue]:
+        keys, lengths = term_keys(map(" ".join, table.text_rows()))
+        found, places = matching_keys(self._term_keys, keys)
+        rows = defaultdict[int, dict[int, None]](dict)
+        for place, number in zip(places.tolist(), lengths.cumsum().searchsorted(found, "right").tolist(), strict=True):
+            rows[place][number] = None
+        return [(self._term_weights.item(place), list(rows[place])) for place in sorted(rows)]
 
 
-def _best_rows(clues: list[tuple[float, list[int]]]) -> list[int]:
+def _best_rows(clues: list[Clue]) -> list[int]:
     """A clue counts for less the more rows have it."""
     scores: defaultdict[int, float] = defaultdict(float)
     for weight, rows in clues:

@@ -6,23 +6,31 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from plugin_bridge.analysis import Keys
+
 Scores = NDArray[np.float64]
+
+
+def matching_keys(wanted: Keys, held: Keys) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """The places in `held` of the keys that are `wanted`, which is sorted; and their places there."""
+    # A coarse table rules most keys out far faster than a binary search.
+    possible = np.zeros(2**16, bool)
+    possible[wanted >> 16] = True
+    likely = np.flatnonzero(possible.take(held >> 16))
+    places = wanted.searchsorted(held[likely]).clip(max=len(wanted) - 1)
+    matches = wanted[places] == held[likely]
+    return likely[matches], places[matches]
 
 
 class Overlap:
     """`packed` holds each candidate's records of type `kind`, which have a `key`. `keys` are the article's, sorted."""
 
-    def __init__(self, keys: NDArray[np.uint32], packed: Sequence[bytes], kind: np.dtype[Any]) -> None:
+    def __init__(self, keys: Keys, packed: Sequence[bytes], kind: np.dtype[Any]) -> None:
         held = np.frombuffer(b"".join(packed), kind)
-        # A coarse table rules most keys out far faster than a binary search.
-        possible = np.zeros(2**16, bool)
-        possible[keys >> 16] = True
-        likely = np.flatnonzero(possible[held["key"] >> 16])
-        places = keys.searchsorted(held["key"][likely]).clip(max=len(keys) - 1)
-        matches = keys[places] == held["key"][likely]
-        self.in_table, self._in_article = held[likely[matches]], places[matches]
-        ends = np.cumsum([len(records) // kind.itemsize for records in packed])
-        self._owners, self._count = ends.searchsorted(likely[matches], "right"), len(packed)
+        found, self._in_article = matching_keys(keys, held["key"])
+        self.in_table = held[found]
+        ends = np.cumsum(list(map(len, packed))) // kind.itemsize
+        self._owners, self._count = ends.searchsorted(found, "right"), len(packed)
 
     def total(self, article_side: NDArray[Any], table_side: NDArray[Any]) -> Scores:
         """For each candidate, the sum over its shared keys of the product of the two sides' values."""

@@ -122,5 +122,5 @@ def _download(url: str, archive: IO[bytes]) -> None:
         raise NewstablesError(f"cannot get the index's bundle from {url}: {error}") from None
 
 
-def open_bundle(engine: Engine, generation: Generation) -> Bundle:
-    return Bundle(lambda name: local_folder(engine, generation.parts[name]))
+def open_bundle(engine: Engine, generation: Generation, encoder_threads: int = 1) -> Bundle:
+    return Bundle(lambda name: local_folder(engine, generation.parts[name]), encoder_threads)

@@ -23,9 +23,8 @@ class Reading(NamedTuple):
 
 def article_segments(article: Article, entities: list[Salient]) -> Segments:
     typed = [entity for entity, _, _ in entities[:ENCODED_ENTITIES] if entity.hypernym]
-    return Segments(
-        article.title, ", ".join(f"{base_name(name)}, {hypernym}" for name, _, hypernym in typed), article.text
-    )
+    hypernyms = ", ".join(f"{base_name(entity.name)}, {entity.hypernym}" for entity in typed)
+    return Segments(article.title, hypernyms, article.text)
 
 
 def read_article(article: Article, bundle: Bundle, method: Method) -> Reading:

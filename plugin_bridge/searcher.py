@@ -9,6 +9,7 @@ import numpy as np
 
 from news_corpus.article import Article
 from news_corpus.errors import NewstablesError
+from news_corpus.streams import usable_cores
 from plugin_bridge.bundle import Bundle
 from plugin_bridge.card import Card, unpack_table
 from plugin_bridge.engines.protocol import Engine, StaleGenerationError
@@ -28,6 +29,7 @@ Result = TypeVar("Result")
 
 DEPTH = 60
 MOST_ROUNDS = 4
+MOST_ENCODER_THREADS = 4
 MOST_SWAPS_FOLLOWED = 3
 
 
@@ -43,7 +45,7 @@ class GenerationSearcher:
     def __init__(self, engine: Engine) -> None:
         self.engine = engine
         self.generation = require_generation(engine)
-        self.bundle: Bundle = open_bundle(engine, self.generation)
+        self.bundle: Bundle = open_bundle(engine, self.generation, min(usable_cores(), MOST_ENCODER_THREADS))
 
     def through(self, engine: Engine) -> "GenerationSearcher":
         """The same bundle, searching through another connection."""

@@ -11,10 +11,11 @@ from numpy.typing import NDArray
 from news_corpus.stamps import read_stamped
 from news_corpus.streams import chunks
 from news_corpus.table import Table
-from plugin_bridge.analysis import keys_of, terms
+from plugin_bridge.analysis import KEY, term_keys
 from plugin_bridge.table_text import FIELD_WEIGHTS, field_texts
 
 FORMAT = 1
+KEYS_A_BATCH = 2_000_000
 
 
 class Summary(msgspec.Struct, frozen=True):
@@ -41,21 +42,20 @@ class TermStatistics:
 def write_term_statistics(tables: Iterable[Table], folder: Path) -> None:
     keys: NDArray[Any] = np.zeros(1, np.uint32)
     counts: NDArray[Any] = np.zeros(1)  # Never empty, so look-ups need no special case.
-    lengths: dict[str, list[int]] = {field: [] for field in FIELD_WEIGHTS}
-
-    def table_keys(table: Table) -> NDArray[np.uint32]:
-        distinct: set[str] = set()
-        for field, text in field_texts(table).items():
-            found = terms(text)
-            lengths[field].append(len(found))
-            distinct.update(found)
-        return keys_of(distinct)
-
-    for batch in chunks(map(table_keys, tables), 4_000_000, len):
-        added, added_counts = np.unique(np.concatenate(batch), return_counts=True)
+    total_lengths, filled, table_count = np.zeros(len(FIELD_WEIGHTS)), np.zeros(len(FIELD_WEIGHTS)), 0
+    analysed = (term_keys(field_texts(table).values()) for table in tables)
+    for batch in chunks(analysed, KEYS_A_BATCH, lambda table: len(table[0]) + 100):
+        lengths = np.array([own for _, own in batch])
+        total_lengths += lengths.sum(axis=0)
+        filled += (lengths > 0).sum(axis=0)
+        table_count += len(batch)
+        owners = np.repeat(np.arange(len(batch)), lengths.sum(axis=1))
+        pairs = np.sort(owners << 32 | np.concatenate([own for own, _ in batch]))
+        once_a_table = pairs[np.diff(pairs, prepend=-1) > 0].astype(KEY)
+        added, added_counts = np.unique(once_a_table, return_counts=True)
         keys, places = np.unique(np.concatenate([keys, added]), return_inverse=True)
         counts = np.bincount(places, np.concatenate([counts, added_counts]))
-    means = {field: max(1.0, sum(found) / max(1, len(found) - found.count(0))) for field, found in lengths.items()}
-    summary = Summary(FORMAT, max(1, len(lengths["title"])), means)
+    means = (total_lengths / filled.clip(min=1)).clip(min=1)
+    summary = Summary(FORMAT, max(1, table_count), dict(zip(FIELD_WEIGHTS, means.tolist(), strict=True)))
     (folder / "terms.json").write_bytes(msgspec.json.encode(summary))
     np.save(folder / "terms.npy", np.stack([keys, counts.astype(np.uint32)]))

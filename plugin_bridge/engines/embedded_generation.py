@@ -17,7 +17,7 @@ import tantivy
 from numpy.typing import NDArray
 from tantivy import Occur
 
-from plugin_bridge.analysis import stem, terms
+from plugin_bridge.analysis import KEY, keys_of, packed_term_keys, stem
 from plugin_bridge.card import LARGEST_PACKED_TABLE, Card, decode_card
 from plugin_bridge.document import Document, Entry, Stored
 from plugin_bridge.engines.protocol import EngineError
@@ -90,9 +90,14 @@ class GenerationWriter:
             self._writer.wait_merging_threads()
 
 
+def _as_tokens(packed_keys: bytes) -> str:
+    """Tantivy is given the terms' keys, which are already at hand, in place of the terms."""
+    return packed_keys.hex(" ", KEY.itemsize)
+
+
 def _tantivy_document(document: Document, row: int) -> tantivy.Document:
     made = tantivy.Document()
-    analysed = {field: " ".join(terms(text)) for field, text in document.texts.items()}
+    analysed = {field: _as_tokens(packed_term_keys(text)) for field, text in document.texts.items()}
     for field, contents in MATCH_CONTENTS.items():
         made.add_text(field, " ".join(analysed[content] for content in contents))
     for field in FILTER_FIELDS:
@@ -169,9 +174,10 @@ class GenerationReader:
 
     def _by_words(self, query: Query) -> list[tantivy.DocAddress]:
         term_query, boost_query = tantivy.Query.term_query, tantivy.Query.boost_query
+        tokens = _as_tokens(keys_of(list(map(stem, query.words))).tobytes()).split()
         clauses = [
-            (Occur.Should, boost_query(term_query(self._schema, field, stem(word), "freq"), boost * weight))
-            for word, boost in query.words.items()
+            (Occur.Should, boost_query(term_query(self._schema, field, token, "freq"), boost * weight))
+            for token, boost in zip(tokens, query.words.values(), strict=True)
             for field, weight in MATCH_BOOSTS.items()
         ]
         restricted = self._restricted(tantivy.Query.boolean_query(clauses), query.filters, query.without_pages)
