@@ -29,7 +29,7 @@ class TableEntities(NamedTuple):
     about: set[str]
     context: set[str]
     key_column: set[str]
-    in_cells: set[str]
+    rows: list[list[str]]
     columns: list[Column]
 
 
@@ -58,19 +58,9 @@ def _heading_keys(heading: str) -> set[str]:
     return {COUNTRY_KEYS.get(key, key) for key in stretches}
 
 
-def heading_entities(table: Table, knowledge: KnowledgeBase) -> tuple[set[str], set[str]]:
-    """The keys of what the title names, and of what the section and caption do."""
-    about = _heading_keys(table.title) | {knowledge.by_title(table.title).key}
-    return about, _heading_keys(table.section) | _heading_keys(table.caption)
-
-
-def linked_cells(table: Table, knowledge: KnowledgeBase) -> dict[Cell, tuple[Entity, ...]]:
-    """The distinct cells that hold an entity."""
-    return {cell: found for cell in set(chain.from_iterable(table.rows)) if (found := _cell_entities(cell, knowledge))}
-
-
 def table_entities(table: Table, knowledge: KnowledgeBase) -> TableEntities:
-    linked = linked_cells(table, knowledge)
+    cells = set(chain.from_iterable(table.rows))
+    linked = {cell: found for cell in cells if (found := _cell_entities(cell, knowledge))}
     voters = list(zip_longest(*table.rows[:VOTING_ROWS], fillvalue=""))
     named = [[entities[0] for cell in column if (entities := linked.get(cell))] for column in voters]
     # The key column is the first that tells most rows apart by name.
@@ -79,9 +69,10 @@ def table_entities(table: Table, knowledge: KnowledgeBase) -> TableEntities:
     key_cells = [] if key_place is None else [row[key_place] for row in table.rows if key_place < len(row)]
     headers = [*table.header, *[""] * len(named)]
     return TableEntities(
-        *heading_entities(table, knowledge),
+        about=_heading_keys(table.title) | {knowledge.by_title(table.title).key},
+        context=_heading_keys(table.section) | _heading_keys(table.caption),
         key_column={entity.key for cell in key_cells for entity in linked.get(cell, ())},
-        in_cells={entity.key for entities in linked.values() for entity in entities},
+        rows=[[entity.key for cell in row for entity in linked.get(cell, ())] for row in table.rows],
         columns=[column for pair in zip(headers, named, strict=False) if (column := _agreed_column(*pair))],
     )
 

@@ -8,6 +8,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from io import BufferedReader
+from itertools import islice
 from pathlib import Path, PurePath
 from tarfile import TarError
 from typing import Any
@@ -15,6 +16,7 @@ from zipfile import BadZipFile
 
 from news_corpus.limits import MAX_DOCUMENT_BYTES, check_limit
 
+BUFFER_BYTES = 2**16
 DECOMPRESSORS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 
 # What a missing, damaged or malformed file can raise while it is read.
@@ -38,7 +40,7 @@ def format_suffix(name: str) -> str:
 
 def decompressed(raw: Any, name: str) -> BufferedReader:
     decompress = DECOMPRESSORS.get(PurePath(name).suffix.lower())
-    return BufferedReader(decompress(raw) if decompress else raw, 2**16)
+    return BufferedReader(decompress(raw) if decompress else raw, BUFFER_BYTES)
 
 
 @contextmanager
@@ -48,7 +50,8 @@ def open_file(path: Path) -> Iterator[BufferedReader]:
 
 
 def read_whole(stream: BufferedReader) -> bytes:
-    data = stream.read(MAX_DOCUMENT_BYTES + 1)
+    # One read would first set aside memory for the whole limit.
+    data = b"".join(islice(iter(lambda: stream.read(BUFFER_BYTES), b""), MAX_DOCUMENT_BYTES // BUFFER_BYTES + 1))
     check_limit(len(data), MAX_DOCUMENT_BYTES, "bytes in a file that is read whole")
     return data
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from datetime import date
-from urllib.parse import urlsplit
 
 import msgspec
 
 from news_corpus import limits
 from news_corpus.fields import as_date, as_list, as_text, as_texts, fields_of
 from news_corpus.limits import check_limit
+from news_corpus.sites import site_of
 
 
 class LinkedCell(msgspec.Struct, frozen=True, gc=False):
@@ -59,14 +59,6 @@ def join_headers(header_rows: Sequence[Sequence[Cell]]) -> list[str]:
     width = max(map(len, header_rows), default=0)
     columns = ([cell_text(row[column]) for row in header_rows if column < len(row)] for column in range(width))
     return [" ".join(filter(None, dict.fromkeys(names))) for names in columns]
-
-
-def site_of(url: str) -> str:
-    """The host of a URL or of a bare host name, in lower case and without `www.`."""
-    try:
-        return (urlsplit(url if "//" in url else f"//{url}").hostname or "").removeprefix("www.")
-    except ValueError:
-        return ""
 
 
 def parse_table(record: object) -> Table:

@@ -8,7 +8,8 @@ from msgspec.structs import replace
 
 from news_corpus.errors import InputError
 from news_corpus.fields import as_list, as_text, fields_of
-from news_corpus.table import Table, parse_table, site_of
+from news_corpus.sites import site_of
+from news_corpus.table import Table, parse_table
 
 
 def web_tables(record: object, where: str) -> list[Table | InputError] | None:

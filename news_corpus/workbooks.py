@@ -1,85 +1,87 @@
 """Workbooks and Parquet files, read in a child process: a small file can ask its library for any amount of memory."""
 
+import atexit
+import os
+import pickle
 import re
 import subprocess
 import sys
-from collections.abc import Iterator
-from datetime import datetime, time
-from io import BytesIO
-
-import msgspec
+import threading
+import time
+from contextlib import suppress
+from typing import Any, NamedTuple
 
 from news_corpus import limits
-from news_corpus.limits import check_limit
+
+# After a larger file a child is not used again, so that every file has the whole memory limit.
+MOST_CELLS_BEFORE_REUSE = 100_000
 
 
-class Sheet(msgspec.Struct):
+class Sheet(NamedTuple):
     name: str
-    rows: list[list[str]] = []
+    rows: list[list[str]]
     fault: str = ""
+
+
+class Child:
+    def __init__(self, kind: str) -> None:
+        command = [sys.executable, "-P", "-m", "news_corpus.sheet_reading", kind]
+        self.process: Any = subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+        )
+
+    def read(self, data: bytes) -> list[Sheet] | str | None:
+        """The sheets; or the library's complaint; or None if the process ended first."""
+        alarm = threading.Timer(limits.MAX_WORKBOOK_SECONDS, self.process.kill)
+        alarm.start()
+        try:
+            pickle.dump(data, self.process.stdin)
+            self.process.stdin.flush()
+            reply: list[Sheet] | str = pickle.load(self.process.stdout)
+            return reply
+        except (OSError, EOFError, pickle.UnpicklingError):
+            return None
+        finally:
+            alarm.cancel()
+
+    def stop(self) -> None:
+        with suppress(OSError), self.process:
+            self.process.kill()
+
+
+# Starting a child takes far longer than reading an ordinary file. One of each kind waits here, by its parent's id.
+_waiting: dict[tuple[int, str], Child] = {}
+
+
+@atexit.register
+def _stop_waiting_children() -> None:
+    for key in [key for key in _waiting if key[0] == os.getpid()]:
+        _waiting.pop(key).stop()
 
 
 def read_sheets(data: bytes, kind: str) -> list[Sheet]:
     """`kind` is `workbook` or `parquet`. Raises ValueError with the cause."""
-    command = [sys.executable, "-P", "-m", __name__, kind]
+    key, started = (os.getpid(), kind), time.monotonic()
+    child = _waiting.pop(key, None)
+    if child is None or child.process.poll() is not None:
+        child = Child(kind)
+    reply = None
     try:
-        child = subprocess.run(command, input=data, capture_output=True, timeout=limits.MAX_WORKBOOK_SECONDS)
-    except subprocess.TimeoutExpired:
-        raise ValueError(f"past the limit of {limits.MAX_WORKBOOK_SECONDS} seconds to read") from None
-    if child.returncode == 0:
-        return msgspec.msgpack.decode(child.stdout, type=list[Sheet])
-    cause = child.stderr.decode(errors="replace").strip().rpartition("\n")[2].split(": ", 1)[-1]
-    if child.returncode < 0 or re.search("alloc|Memory|Cell limit", cause):
-        raise ValueError(
-            f"past the limit of {limits.MAX_WORKBOOK_MEMORY >> 20:,} MiB of memory; look for far-off cells"
-        )
-    raise ValueError(f"not a readable {kind} file ({cause})")
+        reply = child.read(data)
+    finally:
+        if not (_is_small(reply) and _waiting.setdefault(key, child) is child):
+            child.stop()
+    if isinstance(reply, list):
+        return reply
+    if time.monotonic() - started >= limits.MAX_WORKBOOK_SECONDS:
+        raise ValueError(f"past the limit of {limits.MAX_WORKBOOK_SECONDS} seconds to read")
+    if reply is None or re.search("alloc|Memory|Cell limit", reply):
+        megabytes = limits.MAX_WORKBOOK_MEMORY >> 20
+        raise ValueError(f"past the limit of {megabytes:,} MiB of memory; look for far-off cells")
+    raise ValueError(f"not a readable {kind} file ({' '.join(reply.split())})")
 
 
-def _text(value: object) -> str:
-    if isinstance(value, float):
-        return "" if value != value else f"{value:.15g}"  # Spreadsheets show 15 digits.
-    if isinstance(value, datetime) and value.time() == time():
-        return value.date().isoformat()
-    return "" if value is None else str(value)
-
-
-def _workbook_sheets(data: bytes) -> Iterator[Sheet]:
-    from python_calamine import CalamineWorkbook, SheetTypeEnum
-
-    workbook = CalamineWorkbook.from_filelike(BytesIO(data))
-    for name in (sheet.name for sheet in workbook.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet):
-        sheet = workbook.get_sheet_by_name(name)
-        if sheet.height * sheet.width > limits.MAX_TABLE_CELLS:
-            yield Sheet(name, fault=f"past the limit of {limits.MAX_TABLE_CELLS:,} cells in a table")
-            continue
-        rows = [list(map(_text, row)) for row in sheet.to_python()]
-        top, left = sheet.start or (0, 0)
-        for (first_row, first_column), (last_row, last_column) in sheet.merged_cell_ranges or []:
-            if 0 <= first_row - top < len(rows) and 0 <= first_column - left < sheet.width:
-                merged = rows[first_row - top][first_column - left]
-                for row in rows[first_row - top : last_row - top + 1]:
-                    columns = slice(first_column - left, last_column - left + 1)
-                    row[columns] = [merged] * len(row[columns])
-        yield Sheet(name, rows)
-
-
-def _parquet_sheets(data: bytes) -> Iterator[Sheet]:
-    from pyarrow.parquet import ParquetFile
-
-    file = ParquetFile(BytesIO(data))
-    names = [name for name in file.schema_arrow.names if not name.startswith("__index_level_")]
-    check_limit(file.metadata.num_rows * len(names), limits.MAX_TABLE_CELLS, "cells in a table")
-    rows = [names]
-    for batch in file.iter_batches(columns=names, use_threads=False):
-        rows += map(list, zip(*(map(_text, column.to_pylist()) for column in batch.columns), strict=True))
-    yield Sheet("", rows)
-
-
-if __name__ == "__main__":
-    if sys.platform == "linux":
-        import resource
-
-        resource.setrlimit(resource.RLIMIT_DATA, (limits.MAX_WORKBOOK_MEMORY, limits.MAX_WORKBOOK_MEMORY))
-    read = _parquet_sheets if sys.argv[1] == "parquet" else _workbook_sheets
-    sys.stdout.buffer.write(msgspec.msgpack.encode(list(read(sys.stdin.buffer.read()))))
+def _is_small(reply: list[Sheet] | str | None) -> bool:
+    if not isinstance(reply, list) or any(sheet.fault for sheet in reply):
+        return False
+    return sum(len(row) for sheet in reply for row in sheet.rows) <= MOST_CELLS_BEFORE_REUSE

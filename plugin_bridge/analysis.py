@@ -51,18 +51,19 @@ def terms(text: str) -> list[str]:
     return stems
 
 
+@lru_cache(maxsize=50_000)
+def words_and_terms(token: str) -> tuple[tuple[str, str], ...]:
+    return tuple((word, stem(word)) for word in words(token))
+
+
 def keys_of(texts: Collection[str]) -> Keys:
     """A 32-bit key for each text, so that sets of them can be compared as arrays."""
-    return np.frombuffer(_packed_keys(texts), KEY)
-
-
-def _packed_keys(texts: Collection[str]) -> bytes:
-    return b"".join([crc32(text.encode()).to_bytes(4, "little") for text in texts])
+    return np.fromiter(map(crc32, map(str.encode, texts)), KEY, len(texts))
 
 
 @lru_cache(maxsize=200_000)
 def _keys_of_token(token: str) -> bytes:
-    return _packed_keys(terms(token))
+    return b"".join([crc32(term.encode()).to_bytes(KEY.itemsize, "little") for term in terms(token)])
 
 
 def packed_term_keys(text: str) -> bytes:

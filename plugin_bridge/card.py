@@ -4,7 +4,7 @@ Engines only choose candidates. Every score is computed from their cards, so it 
 """
 
 import math
-from collections.abc import Mapping
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
@@ -14,7 +14,8 @@ from encoder_export.encoder import Vectors
 from news_corpus.table import Table
 from plugin_bridge.analysis import KEY, term_keys
 from plugin_bridge.entity_card import Traits
-from plugin_bridge.table_text import FIELD_WEIGHTS
+from plugin_bridge.row_index import pack_rows
+from plugin_bridge.table_text import FIELD_WEIGHTS, TableText
 from plugin_bridge.term_statistics import TermStatistics
 
 BM25_K1, BM25_B = 1.2, 0.75
@@ -33,8 +34,10 @@ class Card(msgspec.Struct, frozen=True, kw_only=True, array_like=True, gc=False)
     vector: bytes
     tokens_digest: bytes
     terms: bytes
+    term_rows: bytes
     title_idf: float
     entities: bytes
+    entity_rows: bytes
     traits: Traits
     packed_table: bytes
 
@@ -59,9 +62,18 @@ def unpack_vector(packed: bytes) -> Vectors:
     return np.frombuffer(packed, "<f2").astype(np.float32)
 
 
-def weigh_terms(texts: Mapping[str, str], statistics: TermStatistics) -> tuple[bytes, float]:
-    """Each term's BM25F saturation and share of the TF-IDF vector, packed; and the title's total IDF."""
-    all_keys, lengths = term_keys(texts[field] for field in FIELD_WEIGHTS)
+class TableTerms(NamedTuple):
+    """`weighed` holds each term's BM25F saturation and its share of the TF-IDF vector."""
+
+    weighed: bytes
+    rows: bytes
+    title_idf: float
+
+
+def weigh_terms(text: TableText, statistics: TermStatistics) -> TableTerms:
+    all_keys, part_lengths = term_keys([*text.frame, *text.rows])
+    frame_lengths, row_lengths = part_lengths[: len(text.frame)], part_lengths[len(text.frame) :]
+    lengths = np.append(frame_lengths, row_lengths.sum())
     fields = np.repeat(np.arange(len(lengths)), lengths)
     pairs, counts = np.unique(all_keys.astype(np.int64) << 3 | fields, return_counts=True)
     field_of, is_new_key = pairs & 7, np.diff(pairs >> 3, prepend=-1) > 0
@@ -77,4 +89,5 @@ def weigh_terms(texts: Mapping[str, str], statistics: TermStatistics) -> tuple[b
     packed["bm25"] = frequency / (BM25_K1 + frequency)
     packed["tfidf"] = tfidf / (math.sqrt(np.square(tfidf).sum()) or 1)
     packed["fields"] = np.bincount(places, 1 << field_of)
-    return packed.tobytes(), float(idf[places[field_of == 0]].sum())
+    rows = pack_rows(keys, all_keys[frame_lengths.sum() :], row_lengths)
+    return TableTerms(packed.tobytes(), rows, float(idf[places[field_of == 0]].sum()))

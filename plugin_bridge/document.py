@@ -14,7 +14,7 @@ from plugin_bridge.analysis import normalise
 from plugin_bridge.bundle import Bundle
 from plugin_bridge.card import LARGEST_PACKED_TABLE, Card, pack_vector, unpack_table, unpack_vector, weigh_terms
 from plugin_bridge.entity_card import pack_entities, traits_of
-from plugin_bridge.table_text import field_texts, table_segments
+from plugin_bridge.table_text import table_segments, table_text
 from plugin_bridge.term_statistics import TermStatistics
 
 
@@ -81,17 +81,21 @@ def _document(
     job: Job, table: Table, entities: TableEntities, vector: TableVector, statistics: TermStatistics
 ) -> Document:
     entry, packed_table, _ = job
-    texts = {field: normalise(text) for field, text in field_texts(table).items()}
-    terms, title_idf = weigh_terms(texts, statistics)
+    text = table_text(table)
+    texts = {field: normalise(own) for field, own in text.fields().items()}
+    terms = weigh_terms(text, statistics)
+    packed_entities, entity_rows = pack_entities(entities)
     card = Card(
         id=table.id,
         title=table.title,
         page=table.page,
         vector=vector.packed,
         tokens_digest=vector.tokens_digest,
-        terms=terms,
-        title_idf=title_idf,
-        entities=pack_entities(entities),
+        terms=terms.weighed,
+        term_rows=terms.rows,
+        title_idf=terms.title_idf,
+        entities=packed_entities,
+        entity_rows=entity_rows,
         traits=traits_of(table, entities, texts["cells"]),
         packed_table=packed_table if len(packed_table) <= LARGEST_PACKED_TABLE else b"",
     )

@@ -2,6 +2,7 @@
 
 import math
 import re
+from itertools import chain
 
 import msgspec
 import numpy as np
@@ -12,6 +13,7 @@ from entity_salience.table_entities import TableEntities
 from news_corpus.page_rules import LIST_TITLE
 from news_corpus.table import Table, cell_text
 from plugin_bridge.analysis import keys_of, stem
+from plugin_bridge.row_index import pack_rows
 
 ABOUT, CONTEXT, KEY_COLUMN, IN_CELLS, COUNTRY, HYPERNYM = (1 << bit for bit in range(6))
 ENTITY = np.dtype([("key", "<u4"), ("roles", "u1")])
@@ -35,8 +37,10 @@ def hypernym_key(hypernym: str) -> str:
     return f"is a {stem(head_of(hypernym))}"
 
 
-def pack_entities(entities: TableEntities) -> bytes:
-    roles = dict.fromkeys(entities.in_cells, IN_CELLS)
+def pack_entities(entities: TableEntities) -> tuple[bytes, bytes]:
+    """Each entity's roles in the table, and the rows that hold them."""
+    in_rows = list(chain.from_iterable(entities.rows))
+    roles = dict.fromkeys(in_rows, IN_CELLS)
     hypernyms = {hypernym_key(column.hypernym) for column in entities.columns}
     for role, keys in (
         (ABOUT, entities.about),
@@ -49,7 +53,8 @@ def pack_entities(entities: TableEntities) -> bytes:
             roles[key] = roles.get(key, 0) | role
     packed = np.empty(len(roles), ENTITY)
     packed["key"], packed["roles"] = keys_of(roles), list(roles.values())
-    return packed[np.argsort(packed["key"])].tobytes()
+    packed = packed.take(packed["key"].argsort())
+    return packed.tobytes(), pack_rows(packed["key"], keys_of(in_rows), np.array(list(map(len, entities.rows))))
 
 
 def years_in(text: str) -> list[int]:

@@ -4,13 +4,14 @@ import math
 from collections import defaultdict
 
 import msgspec
+import numpy as np
 
-from entity_salience.knowledge_base import KnowledgeBase
-from entity_salience.table_entities import heading_entities, linked_cells
-from news_corpus.table import Table
-from plugin_bridge.analysis import term_keys
-from plugin_bridge.overlap import matching_keys
+from entity_salience.ranker import Salient
+from plugin_bridge.analysis import keys_of
+from plugin_bridge.card import TERM, Card
+from plugin_bridge.entity_card import ABOUT, CONTEXT, ENTITY
 from plugin_bridge.reading import Reading
+from plugin_bridge.row_index import rows_holding
 
 Clue = tuple[float, list[int]]  # A weight, and the rows that have it.
 
@@ -32,59 +33,40 @@ class SharedEntity(msgspec.Struct, frozen=True):
 
 
 class Evidence:
-    def __init__(self, reading: Reading, knowledge: KnowledgeBase) -> None:
-        self._knowledge = knowledge
-        self._entities = {salient.entity.key: salient for salient in reading.entities}
-        weights = reading.terms.weights / reading.terms.weights.max(initial=1e-9)
-        self._term_keys, self._term_weights = (
-            reading.terms.keys[reading.terms.selected],
-            weights[reading.terms.selected],
-        )
+    def __init__(self, reading: Reading) -> None:
+        self._entities = list({salient.entity.key: salient for salient in reading.entities}.values())
+        self._entity_keys = keys_of([salient.entity.key for salient in self._entities])
+        terms = reading.terms
+        self._term_keys = terms.keys[terms.selected]
+        self._term_weights = (terms.weights / terms.weights.max(initial=1e-9))[terms.selected].tolist()
 
-    def find(self, table: Table) -> tuple[list[SharedEntity], list[int]]:
+    def find(self, card: Card) -> tuple[list[SharedEntity], list[int]]:
         """The shared entities, most salient first, and the numbers of the rows to show."""
-        entity_rows = self._entity_rows(table)
-        heading = set[str]().union(*heading_entities(table, self._knowledge))
+        held = np.frombuffer(card.entities, ENTITY)
+        entity_rows = rows_holding(self._entity_keys, held["key"], card.entity_rows)
+        term_rows = rows_holding(self._term_keys, np.frombuffer(card.terms, TERM)["key"], card.term_rows)
+        heading = set(held["key"][held["roles"] & (ABOUT | CONTEXT) > 0].tolist())
         shared = [
-            SharedEntity(
-                entity.name,
-                round(value, 4),
-                entity.hypernym or None,
-                key in heading,
-                entity_rows.get(key, [])[:LISTED_ROWS],
-            )
-            for key, (entity, value, _) in self._entities.items()
-            if key in heading or key in entity_rows
+            _shared(self._entities[place], key in heading, entity_rows.get(place, []))
+            for place, key in enumerate(self._entity_keys.tolist())
+            if key in heading or place in entity_rows
         ]
-        clues = [(ENTITY_WEIGHT * self._entities[key].salience, rows) for key, rows in sorted(entity_rows.items())]
-        return shared, _best_rows(clues + self._term_clues(table))
+        clues = [(ENTITY_WEIGHT * self._entities[place].salience, rows) for place, rows in sorted(entity_rows.items())]
+        clues += [(self._term_weights[place], rows) for place, rows in sorted(term_rows.items())]
+        return shared, _best_rows(clues)
 
-    def _entity_rows(self, table: Table) -> dict[str, list[int]]:
-        shared = {
-            cell: keys
-            for cell, entities in linked_cells(table, self._knowledge).items()
-            if (keys := [entity.key for entity in entities if entity.key in self._entities])
-        }
-        rows = defaultdict[str, list[int]](list)
-        for number, row in enumerate(table.rows if shared else ()):
-            for key in {key for cell in shared.keys() & row for key in shared[cell]}:
-                rows[key].append(number)
-        return rows
 
-    def _term_clues(self, table: Table) -> list[Clue]:
-        keys, lengths = term_keys(map(" ".join, table.text_rows()))
-        found, places = matching_keys(self._term_keys, keys)
-        rows = defaultdict[int, dict[int, None]](dict)
-        for place, number in zip(places.tolist(), lengths.cumsum().searchsorted(found, "right").tolist(), strict=True):
-            rows[place][number] = None
-        return [(self._term_weights.item(place), list(rows[place])) for place in sorted(rows)]
+def _shared(salient: Salient, in_heading: bool, rows: list[int]) -> SharedEntity:
+    entity, salience, _ = salient
+    return SharedEntity(entity.name, round(salience, 4), entity.hypernym or None, in_heading, rows[:LISTED_ROWS])
 
 
 def _best_rows(clues: list[Clue]) -> list[int]:
     """A clue counts for less the more rows have it."""
     scores: defaultdict[int, float] = defaultdict(float)
     for weight, rows in clues:
+        worth = weight / math.sqrt(len(rows))
         for number in rows:
-            scores[number] += weight / math.sqrt(len(rows))
-    best = sorted(scores, key=lambda number: (-scores[number], number))[:SHOWN_ROWS]
+            scores[number] += worth
+    best = sorted(sorted(scores), key=scores.__getitem__, reverse=True)[:SHOWN_ROWS]
     return sorted(number for number in best if scores[number] >= LEAST_SHARE_OF_BEST * scores[best[0]])

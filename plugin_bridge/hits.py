@@ -7,6 +7,7 @@ import msgspec
 
 from entity_salience.ranker import Salient
 from news_corpus.table import Table, cell_text
+from plugin_bridge.card import Card
 from plugin_bridge.evidence import SHOWN_ROWS, Evidence, SharedEntity
 
 
@@ -44,8 +45,15 @@ class Answer(NamedTuple):
     entities: list[Salient]
 
 
-def make_hit(table: Table, relevance: float, signals: dict[str, float], evidence: Evidence) -> Hit:
-    entities, matching = evidence.find(table)
+class Ranked(NamedTuple):
+    card: Card
+    relevance: float
+    signals: dict[str, float]
+
+
+def make_hit(ranked: Ranked, table: Table, evidence: Evidence) -> Hit:
+    card, relevance, signals = ranked
+    entities, matching = evidence.find(card)
     numbers = matching or list(range(min(SHOWN_ROWS, len(table.rows))))
     return Hit(
         id=table.id,

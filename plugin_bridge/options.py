@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, fields
 from typing import Literal, get_args
 
 from news_corpus.errors import NewstablesError
-from news_corpus.table import site_of
+from news_corpus.sites import site_of
 
 Method = Literal["bm25", "tfidf", "dense", "hybrid", "rerank"]
 METHODS: tuple[Method, ...] = get_args(Method)

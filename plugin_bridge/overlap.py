@@ -11,24 +11,20 @@ from plugin_bridge.analysis import Keys
 Scores = NDArray[np.float64]
 
 
-def matching_keys(wanted: Keys, held: Keys) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """The places in `held` of the keys that are `wanted`, which is sorted; and their places there."""
-    # A coarse table rules most keys out far faster than a binary search.
-    possible = np.zeros(2**16, bool)
-    possible[wanted >> 16] = True
-    likely = np.flatnonzero(possible.take(held >> 16))
-    places = wanted.searchsorted(held[likely]).clip(max=len(wanted) - 1)
-    matches = wanted[places] == held[likely]
-    return likely[matches], places[matches]
-
-
 class Overlap:
     """`packed` holds each candidate's records of type `kind`, which have a `key`. `keys` are the article's, sorted."""
 
     def __init__(self, keys: Keys, packed: Sequence[bytes], kind: np.dtype[Any]) -> None:
         held = np.frombuffer(b"".join(packed), kind)
-        found, self._in_article = matching_keys(keys, held["key"])
-        self.in_table = held[found]
+        held_keys = np.ascontiguousarray(held["key"])
+        # A coarse table rules most keys out far faster than a binary search.
+        possible = np.zeros(2**16, bool)
+        possible[keys >> 16] = True
+        likely = np.flatnonzero(possible.take(held_keys >> 16))
+        places = keys.searchsorted(held_keys[likely]).clip(max=len(keys) - 1)
+        matches = keys[places] == held_keys[likely]
+        found, self._in_article = likely[matches], places[matches]
+        self.in_table = held.take(found)
         ends = np.cumsum(list(map(len, packed))) // kind.itemsize
         self._owners, self._count = ends.searchsorted(found, "right"), len(packed)
 

@@ -20,17 +20,18 @@ from plugin_bridge.entity_card import (
 )
 from plugin_bridge.overlap import Overlap, Scores, share
 from plugin_bridge.reading import Reading
-from plugin_bridge.signals import within
+from plugin_bridge.signals import match_signals, shared_terms, within
 
 ENTITY_PREFIX = "entity_"
 LEAD_CHARACTERS = 1500
 
 
-def rerank_features(
-    reading: Reading, cards: Sequence[Card], shared: Overlap, signals: dict[str, Scores]
-) -> dict[str, Scores]:
+def rerank_features(reading: Reading, cards: Sequence[Card]) -> tuple[dict[str, Scores], dict[str, Scores]]:
+    """The features, and the signals that some of them come from."""
+    shared = shared_terms(reading.terms, cards)
+    signals = match_signals(reading.terms, reading.vector, shared, cards)
     by_entities = {ENTITY_PREFIX + name: values for name, values in _entity_features(reading, cards).items()}
-    return {
+    features = {
         **{name: signals[name] for name in ("dense", "bm25", "tfidf", "title")},
         "dense_squared": signals["dense"].clip(min=0) ** 2,
         **_coverage_features(reading, cards, shared, signals["title"]),
@@ -40,6 +41,7 @@ def rerank_features(
         "size": np.array([min(card.traits.log_rows, 5.5) for card in cards]),
         "numeric_share": np.array([card.traits.numeric_share for card in cards]),
     }
+    return features, signals
 
 
 def _coverage_features(reading: Reading, cards: Sequence[Card], shared: Overlap, title: Scores) -> dict[str, Scores]:

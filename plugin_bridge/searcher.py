@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable
 from copy import copy
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from plugin_bridge.card import Card, unpack_table
 from plugin_bridge.engines.protocol import Engine, StaleGenerationError
 from plugin_bridge.evidence import Evidence
 from plugin_bridge.generation import require_generation
-from plugin_bridge.hits import Answer, Hit, make_hit
+from plugin_bridge.hits import Answer, Hit, Ranked, make_hit
 from plugin_bridge.options import SearchOptions
 from plugin_bridge.overlap import Scores
 from plugin_bridge.parts import open_bundle
@@ -31,12 +31,6 @@ DEPTH = 60
 MOST_ROUNDS = 4
 MOST_ENCODER_THREADS = 4
 MOST_SWAPS_FOLLOWED = 3
-
-
-class Ranked(NamedTuple):
-    card: Card
-    relevance: float
-    signals: dict[str, float]
 
 
 class GenerationSearcher:
@@ -88,22 +82,23 @@ class GenerationSearcher:
         ]
 
     def _score(self, reading: Reading, cards: list[Card], options: SearchOptions) -> tuple[Scores, dict[str, Scores]]:
-        shared = shared_terms(reading.terms, cards)
-        signals = match_signals(reading.terms, reading.vector, shared, cards)
         if options.method != "rerank":
+            signals = match_signals(reading.terms, reading.vector, shared_terms(reading.terms, cards), cards)
             return signals[options.method], signals
-        features = rerank_features(reading, cards, shared, signals)
-        signals["entities"] = features["entity_share"]
-        return self.bundle.reranker.relevance(features, brevity(reading.terms)), signals
+        features, signals = rerank_features(reading, cards)
+        relevance = self.bundle.reranker.relevance(features, brevity(reading.terms))
+        return relevance, signals | {"entities": features["entity_share"]}
 
     def hits(self, reading: Reading, ranked: list[Ranked]) -> list[Hit]:
-        evidence = Evidence(reading, self.bundle.knowledge)
+        evidence = Evidence(reading)
         large = self.engine.fetch(self.generation.name, [card.id for card, _, _ in ranked if not card.packed_table])
-        return [
-            make_hit(unpack_table(card.packed_table or large[card.id].packed_table), relevance, signals, evidence)
-            for card, relevance, signals in ranked
-            if card.packed_table or card.id in large
-        ]
+        hits = []
+        for item in ranked:
+            # A large table may have changed since it was ranked, and its rows must be those that its card lists.
+            card, packed_table = large.get(item.card.id) or (item.card, item.card.packed_table)
+            if packed_table:
+                hits.append(make_hit(item._replace(card=card), unpack_table(packed_table), evidence))
+        return hits
 
 
 class Searcher:

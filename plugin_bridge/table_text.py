@@ -1,6 +1,7 @@
 """A table as text: for the BM25 fields, and for the encoder."""
 
 from itertools import chain, islice
+from typing import NamedTuple
 
 from encoder_export.sequence import Segments
 from entity_salience.names import base_name
@@ -17,15 +18,19 @@ MATCH_CONTENTS = {"title": ["title"], "about": list(FIELD_WEIGHTS)[:-1], "text":
 ENCODED_CELLS = 512
 
 
-def field_texts(table: Table) -> dict[str, str]:
-    return {
-        "title": table.title,
-        "section": table.section,
-        "caption": table.caption,
-        "lead": table.content,
-        "headers": " | ".join(table.header),
-        "cells": "\n".join(map(" | ".join, table.text_rows())),
-    }
+class TableText(NamedTuple):
+    """`frame` holds each field but the cells, in the order of FIELD_WEIGHTS."""
+
+    frame: list[str]
+    rows: list[str]
+
+    def fields(self) -> dict[str, str]:
+        return dict(zip(FIELD_WEIGHTS, [*self.frame, "\n".join(self.rows)], strict=True))
+
+
+def table_text(table: Table) -> TableText:
+    frame = [table.title, table.section, table.caption, table.content, " | ".join(table.header)]
+    return TableText(frame, list(map(" | ".join, table.text_rows())))
 
 
 def table_segments(table: Table, columns: list[Column]) -> Segments:

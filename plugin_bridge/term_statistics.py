@@ -12,7 +12,7 @@ from news_corpus.stamps import read_stamped
 from news_corpus.streams import chunks
 from news_corpus.table import Table
 from plugin_bridge.analysis import KEY, term_keys
-from plugin_bridge.table_text import FIELD_WEIGHTS, field_texts
+from plugin_bridge.table_text import FIELD_WEIGHTS, table_text
 
 FORMAT = 1
 KEYS_A_BATCH = 2_000_000
@@ -43,7 +43,7 @@ def write_term_statistics(tables: Iterable[Table], folder: Path) -> None:
     keys: NDArray[Any] = np.zeros(1, np.uint32)
     counts: NDArray[Any] = np.zeros(1)  # Never empty, so look-ups need no special case.
     total_lengths, filled, table_count = np.zeros(len(FIELD_WEIGHTS)), np.zeros(len(FIELD_WEIGHTS)), 0
-    analysed = (term_keys(field_texts(table).values()) for table in tables)
+    analysed = (term_keys(table_text(table).fields().values()) for table in tables)
     for batch in chunks(analysed, KEYS_A_BATCH, lambda table: len(table[0]) + 100):
         lengths = np.array([own for _, own in batch])
         total_lengths += lengths.sum(axis=0)

@@ -12,7 +12,7 @@ from news_corpus.streams import chunks
 from news_corpus.table import Table
 from plugin_bridge.analysis import terms
 from plugin_bridge.card import BM25_B, BM25_K1
-from plugin_bridge.table_text import field_texts, table_segments
+from plugin_bridge.table_text import table_segments, table_text
 from rank_training.evaluation import DEPTH, Run
 
 Vectorise = Callable[[Sequence[Article], Sequence[Table]], tuple[Any, Any]]
@@ -20,7 +20,7 @@ Vectorise = Callable[[Sequence[Article], Sequence[Table]], tuple[Any, Any]]
 
 def _texts(articles: Sequence[Article], tables: Sequence[Table]) -> tuple[list[str], list[str]]:
     return [f"{article.title} {article.text}" for article in articles], [
-        " ".join(field_texts(table).values()) for table in tables
+        " ".join(table_text(table).fields().values()) for table in tables
     ]
 
 

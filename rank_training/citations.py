@@ -16,7 +16,7 @@ from news_corpus.page_rules import representative
 from news_corpus.reading import Found, ReadOptions, digest_of
 from news_corpus.table import Table
 from news_corpus.table_reader import TableFile, read_file, table_files
-from plugin_bridge.table_text import field_texts
+from plugin_bridge.table_text import table_text
 from rank_training.judgments import Judged, fold_of
 
 IN_TABLE, ON_PAGE = 2, 1
@@ -62,7 +62,7 @@ def _page_judgments(root: Element, tables: list[Table]) -> Iterator[Judged]:
                 rows = read_grid(element).rows
                 for note in notes:
                     citing.setdefault(note, []).extend(table for table in tables if table.rows == rows)
-    indexed_text = " ".join(text for table in tables for text in field_texts(table).values()).casefold()
+    indexed_text = " ".join(text for table in tables for text in table_text(table).fields().values()).casefold()
     main = representative(tables)
     for note, headline in headlines.items():
         if headline.casefold() not in indexed_text:  # Or the model would learn to match a text with itself.

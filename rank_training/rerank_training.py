@@ -17,7 +17,7 @@ from plugin_bridge.overlap import Scores
 from plugin_bridge.rerank_features import rerank_features
 from plugin_bridge.reranker import Reranker, Weights
 from plugin_bridge.searcher import GenerationSearcher
-from plugin_bridge.signals import ARTICLE_WEIGHTS, HEADLINE_WEIGHTS, brevity, match_signals, shared_terms
+from plugin_bridge.signals import ARTICLE_WEIGHTS, HEADLINE_WEIGHTS, brevity
 from rank_training.corpus import indexed_ids, indexed_tables, sample_ids
 from rank_training.judgments import Judged
 from rank_training.self_pairs import keyword_queries
@@ -52,8 +52,7 @@ def collect(searcher: GenerationSearcher, judged: Sequence[Judged], is_complete:
         cards = sorted(searcher.candidates(reading, options), key=lambda card: card.id)
         if not cards:
             return None
-        shared = shared_terms(reading.terms, cards)
-        features = rerank_features(reading, cards, shared, match_signals(reading.terms, reading.vector, shared, cards))
+        features, _ = rerank_features(reading, cards)
         return Candidates(item, [card.id for card in cards], features, brevity(reading.terms), is_complete)
 
     found = threaded_map(candidates_of, judged, usable_cores() + 1)

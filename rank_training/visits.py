@@ -14,7 +14,8 @@ from news_corpus.article import Article
 from news_corpus.delimited import SEPARATORS
 from news_corpus.errors import InputError
 from news_corpus.files import open_file
-from news_corpus.table import Table, site_of
+from news_corpus.sites import site_of
+from news_corpus.table import Table
 from rank_training.judgments import Judged, fold_of
 
 COLUMNS = ("visitor", "time", "url")

@@ -4,6 +4,7 @@ import bz2
 import json
 import math
 import random
+from operator import attrgetter
 
 import numpy as np
 import pytest
@@ -78,10 +79,13 @@ def knowledge(kb_folder):
     return KnowledgeBase(kb_folder)
 
 
+name_and_hypernym = attrgetter("name", "hypernym")
+
+
 def test_dbpedia(knowledge):
     assert knowledge.by_title("obama") == knowledge.by_title("Barack Obama")
     assert knowledge.by_name("KING JAMES").hypernym == "basketball player"
-    senses = [(knowledge.entity(sense.id)[::2], sense.prior) for sense in knowledge.senses("paris")]
+    senses = [(name_and_hypernym(knowledge.entity(sense.id)), sense.prior) for sense in knowledge.senses("paris")]
     assert senses == [(("Paris", "capital"), 0.75), (("Paris (band)", "music group"), 0.25)]
     assert len(knowledge.links_in.of(knowledge.by_title("Barack Obama").id)) == 2
 
@@ -94,7 +98,7 @@ def test_wikidata(tmp_path):
     lund = item(1, "Lund", aliases={"en": [{"value": "Lunda"}]}, claims={"P31": [claim]}, descriptions=[])
     nile = item(3, "Nile", descriptions={"en": {"value": "major river in Africa"}})
     knowledge, errors = built(tmp_path, "all.json.bz2", f"[\n{lund},\n{item(2, 'City')},\n{nile}\n]\n")
-    assert (knowledge.by_name("Lunda")[::2], knowledge.by_name("Nile").hypernym, errors) == (
+    assert (name_and_hypernym(knowledge.by_name("Lunda")), knowledge.by_name("Nile").hypernym, errors) == (
         ("Lund", "city"),
         "river",
         [],

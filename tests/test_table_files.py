@@ -152,11 +152,27 @@ def test_a_far_off_cell_is_refused_under_the_memory_cap(tmp_path):
     workbook.active["A1"] = workbook.active["XFD1048576"] = "x"
     workbook.save(tmp_path / "bomb.xlsx")
     (tmp_path / "broken.xlsx").write_text("no workbook")
-    (tmp_path / "good.csv").write_text(CSV)
-    bomb, broken, good = read_tables(tmp_path)
+    good = openpyxl.Workbook()
+    for row in [["Name", "Votes", "Share"][: len(ROWS[0])], *ROWS]:
+        good.active.append(row)
+    for name in ("before", "good", "last"):  # The same child process reads one file after another.
+        good.save(tmp_path / f"{name}.xlsx")
+    before, bomb, broken, good, last = read_tables(tmp_path)
     assert "past the limit" in bomb.cause
     assert "not a readable workbook" in broken.cause
-    assert good.rows == ROWS
+    assert before.rows == good.rows == last.rows == ROWS
+
+
+def test_a_workbook_that_takes_too_long_is_refused(tmp_path, monkeypatch):
+    workbook = openpyxl.Workbook()
+    for number in range(20_000):
+        workbook.active.append(["Name", number])
+    workbook.save(tmp_path / "slow.xlsx")
+    with monkeypatch.context() as patch:
+        patch.setattr("news_corpus.limits.MAX_WORKBOOK_SECONDS", 0)
+        (refused,) = read_tables(tmp_path)
+    assert "seconds to read" in refused.cause
+    assert next(read_tables(tmp_path)).rows[-1] == ["Name", "19999"]
 
 
 @pytest.mark.parametrize("name", ["t.ods", "t.parquet"])

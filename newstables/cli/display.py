@@ -9,9 +9,8 @@ import click
 
 from news_corpus.article import Article
 from newstables.cli.shared import printable
-from plugin_bridge.hits import Hit
+from plugin_bridge.hits import Hit, Ranked
 from plugin_bridge.ranking import falling_scores
-from plugin_bridge.searcher import Ranked
 
 WIDEST_CELL = 26
 SHOWN_ENTITIES = 4

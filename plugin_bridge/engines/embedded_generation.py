@@ -7,7 +7,6 @@ makes a write count, and a run can be killed at any point.
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -17,11 +16,11 @@ import tantivy
 from numpy.typing import NDArray
 from tantivy import Occur
 
+from encoder_export.encoder import Vectors
 from plugin_bridge.analysis import KEY, keys_of, packed_term_keys, stem
 from plugin_bridge.card import LARGEST_PACKED_TABLE, Card, decode_card
 from plugin_bridge.document import Document, Entry, Stored
 from plugin_bridge.engines.protocol import EngineError
-from plugin_bridge.options import Filters
 from plugin_bridge.query import Query
 from plugin_bridge.table_text import MATCH_BOOSTS, MATCH_CONTENTS
 
@@ -43,7 +42,7 @@ def create_generation(folder: Path, dimensions: int) -> None:
         schema.add_text_field(field, tokenizer_name="whitespace", index_option="freq")
     for field in ("id", "entry", *FILTER_FIELDS):
         schema.add_text_field(field, tokenizer_name="raw", index_option="basic")
-    schema.add_unsigned_field("row", fast=True)
+    schema.add_unsigned_field("row", indexed=True, fast=True)
     schema.add_bytes_field("card", stored=True)
     schema.add_bytes_field("large_table", stored=True)
     tantivy.Index(schema.build(), str(folder))
@@ -125,7 +124,6 @@ class GenerationReader:
             path, dimensions = _vector_file(folder)
             shape = (path.stat().st_size // (4 * dimensions), dimensions)
             self._vectors = np.asarray(np.memmap(path, "<f4", "r", shape=shape)) if shape[0] else np.empty(shape)
-        self._rows_within = lru_cache(8)(self._find_rows)
 
     def _last_commit(self) -> bytes:
         return (self.folder / "meta.json").read_bytes()
@@ -153,24 +151,36 @@ class GenerationReader:
     def search(self, query: Query) -> list[Card]:
         addresses = self._by_words(query) if query.words else []
         if query.vector is not None:
-            rows, all_addresses = self._rows_within(query.filters, query.without_pages)
-            scores = (self._vectors @ query.vector)[rows]
-            best = np.argpartition(-scores, query.depth)[: query.depth] if len(rows) > query.depth else range(len(rows))
-            addresses += [all_addresses[place] for place in best]
+            addresses += self._by_vector(query, query.vector)
         distinct = sorted({(address.segment_ord, address.doc) for address in addresses})
         return [decode_card(self._searcher.doc(tantivy.DocAddress(*place))["card"][0]) for place in distinct]
 
-    def _any_of(self, field: str, values: Sequence[str]) -> tantivy.Query:
+    def _by_vector(self, query: Query, vector: Vectors) -> list[tantivy.DocAddress]:
+        # Not a matrix product, whose threads would keep spinning on the cores that other searches need.
+        scores = np.einsum("ij,j->i", self._vectors, vector)
+        # Some of the best rows may be filtered out, or belong to tables that were since replaced.
+        for width in (2 * query.depth, 32 * query.depth, len(scores)):
+            is_all = width >= len(scores)
+            rows = tantivy.Query.all_query() if is_all else self._any_of("row", _best(scores, width).tolist())
+            found = self._rows_of(self._restricted(rows, query), min(width, len(scores)))
+            if is_all or len(found) >= query.depth:
+                break
+        return [found[place][1] for place in _best(scores[[row for row, _ in found]], query.depth)]
+
+    def _rows_of(self, query: tantivy.Query, most: int) -> list[tuple[int, tantivy.DocAddress]]:
+        return self._searcher.search(query, max(1, most), False, "row", order=tantivy.Order.Asc).hits
+
+    def _any_of(self, field: str, values: Sequence[str | int]) -> tantivy.Query:
         return tantivy.Query.term_set_query(self._schema, field, list(values))
 
-    def _restricted(self, query: tantivy.Query, filters: Filters, without_pages: tuple[str, ...]) -> tantivy.Query:
+    def _restricted(self, matching: tantivy.Query, query: Query) -> tantivy.Query:
         clauses = [
             (Occur.Must, tantivy.Query.const_score_query(self._any_of(field, values), 0.0))
-            for field, values in filters.by_field().items()
+            for field, values in query.filters.by_field().items()
         ]
-        if without_pages:
-            clauses.append((Occur.MustNot, self._any_of("page", without_pages)))
-        return tantivy.Query.boolean_query([(Occur.Must, query), *clauses]) if clauses else query
+        if query.without_pages:
+            clauses.append((Occur.MustNot, self._any_of("page", query.without_pages)))
+        return tantivy.Query.boolean_query([(Occur.Must, matching), *clauses]) if clauses else matching
 
     def _by_words(self, query: Query) -> list[tantivy.DocAddress]:
         term_query, boost_query = tantivy.Query.term_query, tantivy.Query.boost_query
@@ -180,12 +190,9 @@ class GenerationReader:
             for token, boost in zip(tokens, query.words.values(), strict=True)
             for field, weight in MATCH_BOOSTS.items()
         ]
-        restricted = self._restricted(tantivy.Query.boolean_query(clauses), query.filters, query.without_pages)
+        restricted = self._restricted(tantivy.Query.boolean_query(clauses), query)
         return [address for _, address in self._searcher.search(restricted, query.depth, count=False).hits]
 
-    def _find_rows(
-        self, filters: Filters, without_pages: tuple[str, ...]
-    ) -> tuple[NDArray[np.int64], list[tantivy.DocAddress]]:
-        everything = self._restricted(tantivy.Query.all_query(), filters, without_pages)
-        hits = self._searcher.search(everything, max(1, self.count()), False, "row", order=tantivy.Order.Asc).hits
-        return np.array([row for row, _ in hits], np.int64), [address for _, address in hits]
+
+def _best(scores: Vectors, count: int) -> NDArray[np.intp]:
+    return np.argpartition(-scores, count)[:count] if len(scores) > count else np.arange(len(scores))

@@ -1,6 +1,5 @@
 """Elasticsearch and OpenSearch. A generation is an index; records are documents of the index `ALIAS.store`."""
 
-from base64 import b64decode
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from typing import Any
@@ -50,8 +49,7 @@ class ServerEngine:
         ]
         if any(hit["_index"] != generation for hit in hits) or (not hits and self.current() != generation):
             raise StaleGenerationError
-        # OpenSearch leaves out the padding.
-        return [decode_card(b64decode(f"{card}==")) for card in {hit["fields"]["card"][0] for hit in hits}]
+        return [decode_card(_from_base64(card)) for card in {hit["fields"]["card"][0] for hit in hits}]
 
     def _multi_search(self, generation: str, searches: list[Json]) -> list[Json]:
         if not searches:
@@ -80,7 +78,7 @@ class ServerEngine:
 
     def get(self, key: str) -> bytes | None:
         found = self._request("GET", f"/{self._store}/_doc/{key}", allowed=[404])
-        return b64decode(found["_source"]["data"]) if found else None
+        return _from_base64(found["_source"]["data"]) if found else None
 
     def put(self, key: str, record: bytes) -> None:
         self._request("PUT", f"/{self._store}/_doc/{key}", {"data": record})
@@ -163,6 +161,11 @@ def _failure(reply: Json) -> Json:
     return {"status": 503, "error": "some shards did not answer"} if reply["_shards"]["failed"] else {}
 
 
+def _from_base64(text: str) -> bytes:
+    # OpenSearch leaves out the padding. This decoder is several times faster than the standard library's.
+    return msgspec.convert(text + "=" * (-len(text) % 4), bytes)
+
+
 def _stored(source: Json) -> Stored:
-    card = decode_card(b64decode(source["card"]))
+    card = decode_card(_from_base64(source["card"]))
     return Stored(card, card.packed_table or pack_table(msgspec.convert(source["table"], Table)))
