@@ -4,6 +4,9 @@ INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --constraint con
 # The folder of the data that the docs' figures and the shipped models come from; docs/benchmarks.md describes it.
 DATA ?= data
 
+# Without cached bytecode, every command takes three times as long to start.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test lint bench models lock
 
 demo: .venv/base

@@ -1,16 +1,28 @@
-"""python -m benchmarks DATA [SECTION...]: docs/benchmarks.md describes the data and the sections."""
+"""Times every path beside its peers, and prints the table. docs/benchmarks.md describes the data and the sections."""
 
+import argparse
 import platform
 import re
-import sys
 import tempfile
 from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 
+from benchmarks.figures import Figure, draw_plots, save_figures
 from news_corpus.streams import usable_cores
 
-SECTIONS = ("readers", "entities", "encoding", "indexing", "corpus", "growth", "service", "paper")
+SECTIONS = (
+    "readers",
+    "entities",
+    "encoding",
+    "indexing",
+    "corpus",
+    "searching",
+    "growth",
+    "training",
+    "service",
+    "paper",
+)
 
 
 def cpu() -> str:
@@ -21,11 +33,24 @@ def cpu() -> str:
     return platform.processor()
 
 
-if not sys.argv[1:] or not set(sys.argv[2:]) <= set(SECTIONS):
-    sys.exit(f"usage: python -m benchmarks DATA [{' | '.join(SECTIONS)}]...")
-print(f"{cpu()}, {usable_cores()} cores")
-with tempfile.TemporaryDirectory() as scratch:
-    for section in sys.argv[2:] or SECTIONS:
-        print(f"\n## {section}", flush=True)
-        for line in import_module(f"benchmarks.{section}").run(Path(sys.argv[1]), Path(scratch)):
-            print(line, flush=True)
+parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
+parser.add_argument("data", type=Path)
+parser.add_argument("sections", nargs="*", metavar="section", help=", ".join(SECTIONS))
+parser.add_argument("--out", type=Path, default=Path("build/benchmarks"), help="Where figures and plots are written.")
+parser.add_argument("--keep", type=Path, help="Work here. An index that it or a server already has is not built again.")
+given = parser.parse_args()
+if unknown := set(given.sections) - set(SECTIONS):
+    parser.error(f"there is no section {min(unknown)!r}")
+
+print(f"{cpu()}, {usable_cores()} cores\n\n| What | newstables | Peer | Ratio |\n|---|---|---|---|")
+with tempfile.TemporaryDirectory() as temporary:
+    scratch = given.keep or Path(temporary)
+    scratch.mkdir(parents=True, exist_ok=True)
+    for section in given.sections or SECTIONS:
+        print(f"| **{section}** | | | |", flush=True)
+        figures = []
+        for result in import_module(f"benchmarks.{section}").run(given.data, scratch):
+            print(result, flush=True)
+            figures += [result] if isinstance(result, Figure) else []
+        save_figures(figures, given.out / f"{section}.json")
+draw_plots(given.out)

@@ -5,8 +5,12 @@ import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from benchmarks.measuring import CORPUS, command, corpus_lines, server
+from benchmarks.figures import Figure
+from benchmarks.measuring import CORPUS, command, corpus_lines, location_of, server
+from encoder_export.encoder import Vectors
+from news_corpus.streams import chunks
 from newstables import TableIndex
+from plugin_bridge.card import unpack_vector
 from plugin_bridge.options import SearchOptions
 from plugin_bridge.plain_query import PlainQueries
 from rank_training.evaluation import Run, method_run, score_run
@@ -16,8 +20,10 @@ from tests.support import http
 ALIAS = "benchmark-corpus"
 
 
-def figure(run: Run, judged: Sequence[Judged], measure: str) -> str:
-    return f"{measure} {score_run(run, judged)[measure].mean():.3f}"
+def quality(what: str, runs: dict[str, Run], judged: Sequence[Judged], measure: str) -> Figure:
+    return Figure(
+        f"{what}, {measure}", [score_run(run, judged)[measure].mean() for run in runs.values()], " / ".join(runs)
+    )
 
 
 def whole_corpus(data: Path, location: str) -> TableIndex:
@@ -27,7 +33,19 @@ def whole_corpus(data: Path, location: str) -> TableIndex:
     return index
 
 
-def reruns(data: Path, scratch: Path) -> Iterator[str]:
+def stored_vectors(index: TableIndex) -> dict[str, Vectors]:
+    generation = index.engine.current()
+    batches = chunks((entry.id for entry in index.engine.entries(generation)), 500)
+    return {
+        id_: unpack_vector(card.vector)
+        for ids in batches
+        for id_, (card, _) in index.engine.fetch(generation, ids).items()
+    }
+
+
+def reruns(data: Path, scratch: Path) -> Iterator[Figure]:
+    if TableIndex(server("es8"), ALIAS).engine.current():
+        return
     lines, source, options = corpus_lines(data), scratch / CORPUS, ["--engine", server("es8"), "--index", ALIAS]
 
     def index(content: list[bytes]) -> tuple[float, float]:
@@ -38,10 +56,11 @@ def reruns(data: Path, scratch: Path) -> Iterator[str]:
         return json.dumps(json.loads(line) | {"caption": "Revised"}).encode() + b"\n"
 
     first, megabytes = index(lines)
-    yield f"first run: {first:.0f} s ({len(lines) / first:.0f} tables a second), {megabytes:.0f} MB"
+    yield Figure("The whole corpus into es8", [first, len(lines) / first, megabytes], "s / tables a second / MB")
     unchanged, _ = index(lines)
     changed, _ = index([line if number % 100 else edited(line) for number, line in enumerate(lines)])
-    yield f"unchanged: {unchanged:.1f} s ({unchanged / first:.1%}); 1% changed: {changed:.1f} s ({changed / first:.1%})"
+    for what, time in (("An unchanged rerun", unchanged), ("A rerun with 1% changed", changed)):
+        yield Figure(what, [time, 100 * time / first], "s / % of the first run")
     index(lines)
 
 
@@ -54,22 +73,21 @@ def plain_run(index: TableIndex, url: str, judged: Sequence[Judged]) -> Run:
     return {id_: [hit["_id"] for hit in reply.json()["hits"]["hits"]] for id_, reply in replies.items()}
 
 
-def run(data: Path, scratch: Path) -> Iterator[str]:
+def run(data: Path, scratch: Path) -> Iterator[Figure]:
     yield from reruns(data, scratch)
     news = [item for item in read_judged(data / "news/dev.jsonl", data / "news/dev.qrels") if item.grades]
-    for name, location in {"es8": server("es8"), "os3": server("os3"), "embedded": str(scratch / "engine")}.items():
+    for name in ("es8", "os3", "embedded"):
+        location = location_of(name, scratch)
         index = whole_corpus(data, location)
         runs = {method: method_run(index.searcher, news, method) for method in ("hybrid", "rerank")}
         runs |= {} if name == "embedded" else {"plain _search": plain_run(index, location, news)}
-        yield f"news dev (trained on), {name}: " + ", ".join(
-            f"{method} {figure(found, news, 'nDCG@5')}" for method, found in runs.items()
-        )
+        yield quality(f"News dev (trained on), {name}", runs, news, "nDCG@5")
 
     keywords = TableIndex(scratch / "engine", "keywords")
     keywords.update(data / "keywords/tables.jsonl.gz")
     for searched, name, measure in ((index, "headlines/dev", "acc@5"), (keywords, "keywords/queries", "nDCG@20")):
         judged = read_judged(data / f"{name}.jsonl", data / f"{name}.qrels")
         methods = ("bm25", "dense", "hybrid", "rerank")
-        yield f"{name}: " + ", ".join(
-            f"{method} {figure(method_run(searched.searcher, judged, method), judged, measure)}" for method in methods
+        yield quality(
+            name, {method: method_run(searched.searcher, judged, method) for method in methods}, judged, measure
         )

@@ -1,14 +1,25 @@
 """Building knowledge bases of two sizes, opening one, and linking articles of three lengths."""
 
 import bz2
-import statistics
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from benchmarks.measuring import command, records, seconds
+from benchmarks.figures import Figure
+from benchmarks.measuring import (
+    BY_LENGTH,
+    articles_by_length,
+    cold_times,
+    command,
+    median_times,
+    poster,
+    records,
+    seconds,
+)
 from entity_salience.knowledge_base import KnowledgeBase
 from newstables import EntityRanker
+from tests.support import DEMO_TABLES, serving
 
 
 def copies(dumps: Path, count: int, target: Path) -> Path:
@@ -23,23 +34,25 @@ def copies(dumps: Path, count: int, target: Path) -> Path:
     return target
 
 
-def run(data: Path, scratch: Path) -> Iterator[str]:
-    for count in (1, 10):
-        folder = scratch / f"kb-{count}"
-        built = command(
-            "kb", "build", copies(data / "knowledge-base", count, scratch / f"dumps-{count}"), "--out", folder
-        )
-        size = sum(path.stat().st_size for path in folder.iterdir()) / 2**20
-        opening = 1000 * seconds(partial(KnowledgeBase, folder))
-        yield f"{count}x: {built.output.strip()}; {built.cpu_seconds:.0f} CPU s, {built.megabytes:.0f} MB of memory"
-        yield f"{count}x: {size:.0f} MB on disk, opens in {opening:.0f} ms"
-    yield from linking(data, scratch / "kb-1")
+def run(data: Path, scratch: Path) -> Iterator[Figure]:
+    with TemporaryDirectory(dir=scratch) as name:
+        folder = Path(name)
+        for count in (1, 10):
+            knowledge = folder / f"kb-{count}"
+            dumps = copies(data / "knowledge-base", count, folder / f"dumps-{count}")
+            built = command("kb", "build", dumps, "--out", knowledge)
+            size = sum(path.stat().st_size for path in knowledge.iterdir()) / 2**20
+            figures = [built.seconds, built.megabytes, size, 1000 * seconds(partial(KnowledgeBase, knowledge))]
+            yield Figure(f"`kb build`: {built.output.strip()}", figures, "s / MB of memory / MB on disk / ms to open")
+        yield from linking(data, folder / "kb-1", folder)
 
 
-def linking(data: Path, knowledge: Path) -> Iterator[str]:
-    ranker, articles = EntityRanker(knowledge), records(data / "news/test.jsonl")
-    median = statistics.median(seconds(partial(ranker.rank, article)) for article in articles)
-    yield f"a median article: {1000 * median:.1f} ms"
-    text = "\n".join(article["text"] for article in articles)
-    for length in (6_000, 60_000, 600_000):
-        yield f"{length:,} characters: {1000 * seconds(partial(ranker.rank, {'text': text[:length]})):.0f} ms"
+def linking(data: Path, knowledge: Path, folder: Path) -> Iterator[Figure]:
+    groups, ranker, engine = articles_by_length(data, 64), EntityRanker(knowledge), folder / "engine"
+    yield Figure("Entities, Python", median_times(ranker.rank, groups), BY_LENGTH)
+    command("index", DEMO_TABLES, "--kb", knowledge, "--engine", engine)
+    with serving("--engine", engine) as (url, _):
+        yield Figure("Entities, service", median_times(poster(f"{url}/entities"), groups), BY_LENGTH)
+    yield Figure("Entities, cold command", cold_times(groups, folder, "entities", "--kb", knowledge), BY_LENGTH)
+    text = "\n".join(article["text"] for article in records(data / "news/test.jsonl"))
+    yield Figure("Entities of 600,000 characters", 1000 * seconds(partial(ranker.rank, {"text": text[:600_000]})), "ms")

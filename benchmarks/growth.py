@@ -1,47 +1,97 @@
-"""Time and memory at 30,000 and 300,000 tables: copies of the corpus, with cached and perturbed vectors.
+"""Indexing and searching 100, 30,000 and 300,000 tables, on every engine and through every interface."""
 
-python -m benchmarks.growth ARGUMENTS is `newstables ARGUMENTS`, with the model's forward pass replaced by that cache.
-"""
-
-import zlib
-from collections.abc import Iterator, Sequence
-from itertools import cycle, islice
+import time
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.measuring import command, corpus_lines, server
-from encoder_export.encoder import Graph, Vectors
-from newstables.cli import main
-from tests.support import new_alias
+from benchmarks.copies import save_vectors, write_copies
+from benchmarks.corpus import stored_vectors, whole_corpus
+from benchmarks.figures import Figure
+from benchmarks.measuring import (
+    BY_LENGTH,
+    Record,
+    articles_by_length,
+    cold_times,
+    command,
+    corpus_lines,
+    location_of,
+    median_times,
+    poster,
+    records,
+)
+from news_corpus.article_reader import as_article
+from newstables import TableIndex
+from plugin_bridge.options import SearchOptions
+from plugin_bridge.query import Query
+from tests.support import http, serving
 
-CACHED_VECTORS = 1000
-NOISE = 0.02
+SIZES = (100, 30_000, 300_000)
+ENGINES = {"embedded": SIZES, "es8": SIZES, "os3": SIZES, "es9": SIZES[:2], "os2": SIZES[:2]}
+TIMED_ARTICLES, WARM_UP, RECALL_DEPTH = 64, 150, 100
 
 
-def run(data: Path, scratch: Path) -> Iterator[str]:
-    lines = corpus_lines(data)
-    for count in (30_000, 300_000):
-        source = scratch / "copies.jsonl"
-        with source.open("wb") as file:
-            for number, line in enumerate(islice(cycle(lines), count)):
-                copy = b"%d " % (number // len(lines))
-                file.write(line.replace(b'"id":"', b'"id":"' + copy, 1).replace(b'"title":"', b'"title":"' + copy, 1))
-        done = command("index", source, "--engine", server("es8"), "--index", new_alias(), module=__name__)
-        yield f"{count:,} tables: {1000 * done.seconds / count:.2f} ms a table, {done.megabytes:.0f} MB"
+def alias_of(count: int) -> str:
+    return f"benchmark-{count}-copies"
 
 
-if __name__ == "__main__":
-    forward, cached = Graph.__call__, list[Vectors]()
-    noise = np.random.default_rng(0).normal(0, NOISE, (9973, 384)).astype(np.float32)
+def indexing(data: Path, scratch: Path, engine: str, count: int) -> Iterator[Figure]:
+    location, vectors = location_of(engine, scratch), scratch / "vectors.npz"
+    if TableIndex(location, alias_of(count)).engine.current():
+        return
+    if not vectors.exists():
+        save_vectors(corpus_lines(data), stored_vectors(whole_corpus(data, location_of("embedded", scratch))), vectors)
+    source = scratch / f"copies-{count}.jsonl"
+    if not source.exists():
+        write_copies(corpus_lines(data), count, source)
+    done = command(
+        vectors, "index", source, "--engine", location, "--index", alias_of(count), module="benchmarks.copies"
+    )
+    figures = [1000 * done.seconds / count, done.megabytes]
+    yield Figure(f"{engine}, {count:,}: indexing without the forward pass", figures, "ms a table / MB")
 
-    def from_cache(graph: Graph, tokens: Sequence[int]) -> Vectors:
-        if len(cached) < CACHED_VECTORS:
-            cached.append(forward(graph, tokens))
-            return cached[-1]
-        key = zlib.crc32(str(tokens).encode())
-        vector = cached[key % CACHED_VECTORS] + noise[key % len(noise)]
-        return vector / np.linalg.norm(vector)
 
-    Graph.__call__ = from_cache
-    main()
+def wait_for_merges(url: str) -> None:
+    def running() -> int:
+        return http("GET", f"{url}/_stats/merge").json()["_all"]["total"]["merges"]["current"]
+
+    while running():
+        time.sleep(1)
+
+
+def searching(data: Path, scratch: Path, engine: str, count: int) -> Iterator[Figure]:
+    location, alias, what = location_of(engine, scratch), alias_of(count), f"{engine}, {count:,}"
+    index, options = TableIndex(location, alias), ["--engine", location, "--index", alias]
+    groups, warm_up = articles_by_length(data, TIMED_ARTICLES), records(data / "news/dev.jsonl")[:WARM_UP]
+    if engine != "embedded":
+        wait_for_merges(location)
+    list(index.search_many(warm_up))
+    yield Figure(f"{what}: Python", median_times(index.search, groups), BY_LENGTH, curve=engine, tables=count)
+    with serving(*options) as (url, _):
+        search, bridge = poster(f"{url}/search"), poster(f"{url}/{alias}/_search")
+        search(warm_up[:100])
+        # Each gets its own articles, which the service's caches have not seen.
+        yield Figure(f"{what}: service", median_times(search, [group[::2] for group in groups]), BY_LENGTH)
+        bodies = [[{"query": {"article": article}} for article in group[1::2]] for group in groups]
+        yield Figure(f"{what}: bridge", median_times(bridge, bodies), BY_LENGTH)
+    yield Figure(f"{what}: cold command", cold_times(groups, scratch, "search", *options), BY_LENGTH)
+    if engine != "embedded" and count > RECALL_DEPTH:
+        exact = TableIndex(location_of("embedded", scratch), alias)
+        yield Figure(f"{what}: kNN recall@100 of exact search", recall(index, exact, groups[0] + groups[1]))
+
+
+def recall(index: TableIndex, exact: TableIndex, articles: list[Record]) -> float:
+    def nearest(searched: TableIndex, query: Query) -> set[str]:
+        return {card.id for card in searched.engine.search(searched.searcher.current().generation.name, query)}
+
+    readings = (index.searcher.current().read(as_article(article), SearchOptions()) for article in articles)
+    queries = (Query({}, reading.vector, RECALL_DEPTH) for reading in readings)
+    return np.mean([len(nearest(index, query) & nearest(exact, query)) / RECALL_DEPTH for query in queries])
+
+
+def run(data: Path, scratch: Path) -> Iterator[Figure]:
+    for engine, sizes in ENGINES.items():
+        for count in sizes:
+            yield from indexing(data, scratch, engine, count)
+            yield from searching(data, scratch, engine, count)

@@ -11,13 +11,14 @@ from pathlib import Path
 import urllib3
 
 from benchmarks.corpus import ALIAS, whole_corpus
+from benchmarks.figures import Figure
 from benchmarks.measuring import command, records, server
 from tests.support import http, serving
 
 CLIENTS, MINUTES = 8, 5
 
 
-def run(data: Path, scratch: Path) -> Iterator[str]:
+def run(data: Path, scratch: Path) -> Iterator[Figure]:
     index, path = whole_corpus(data, server("os3")), data / "news/test.jsonl"
     options, articles = ["--engine", server("os3"), "--index", ALIAS], records(path)
 
@@ -58,5 +59,5 @@ def run(data: Path, scratch: Path) -> Iterator[str]:
                 index.rollback()
         outcomes = sum(clients, Counter[str]())
     index.release()
-    yield f"{outcomes.total() / 60 / MINUTES:.0f} articles a second: {dict(outcomes)}"
-    yield f"MB after each minute, with the swap after the second: {[round(size / 2**20) for size in memory]}"
+    yield Figure("Five minutes across a swap", list(outcomes.values()), " / ".join(outcomes))
+    yield Figure("The service's memory", [size / 2**20 for size in memory], "MB after each minute; it swaps after two")

@@ -12,6 +12,8 @@ from news_corpus.workbooks import Sheet
 
 
 def _text(value: object) -> str:
+    if isinstance(value, str):
+        return value
     if isinstance(value, float):
         return "" if value != value else f"{value:.15g}"  # Spreadsheets show 15 digits.
     if isinstance(value, datetime) and value.time() == time():
@@ -63,5 +65,7 @@ if __name__ == "__main__":
             reply = list(read(pickle.load(sys.stdin.buffer)))
         except BaseException as error:  # A panic in calamine is no Exception.
             reply = str(error) or type(error).__name__
-        pickle.dump(reply, sys.stdout.buffer)
+        pickler = pickle.Pickler(sys.stdout.buffer)
+        pickler.fast = True  # Remembering each cell, in case it comes again, would take most of the time.
+        pickler.dump(reply)
         sys.stdout.flush()

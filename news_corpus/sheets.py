@@ -2,10 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from itertools import zip_longest
+from itertools import compress, zip_longest
+from typing import cast
 
 from news_corpus.limits import MAX_TABLE_CELLS, check_limit
-from news_corpus.table import Table, join_headers
+from news_corpus.table import Cell, Table, join_headers
 
 MOST_NOTE_ROWS = 20
 
@@ -16,23 +17,37 @@ def sheet_table(cells: Iterable[list[str]], title: str, section: str = "") -> Ta
     for row in cells:
         size += len(row)
         check_limit(size, MAX_TABLE_CELLS, "cells in a table")
-        if any(stripped := [cell.strip() for cell in row]):
+        if any(stripped := list(map(str.strip, row))):
             rows.append(stripped)
     if not rows:
         return None
     start = _header_row(rows)
     caption = " ".join(dict.fromkeys(cell for row in rows[:start] for cell in row if cell))
-    used = sorted({column for row in rows[start:] for column, cell in enumerate(row) if cell})
-    check_limit(len(used) * (len(rows) - start), MAX_TABLE_CELLS, "cells in a table")
-    rows = [[row[column] if column < len(row) else "" for column in used] for row in rows[start:]]
+    rows = _used_columns(rows[start:])
     depth = 2 if _is_stacked(rows) else 0 if _is_data(rows) else 1
     return Table(
         title=title,
         section=section,
         caption=caption,
         header=join_headers(rows[:depth]),
-        rows=[[*row] for row in rows[depth:]],
+        rows=cast(list[list[Cell]], rows[depth:]),
     )
+
+
+def _used_columns(rows: list[list[str]]) -> list[list[str]]:
+    """Rows of one length, without the columns that are empty in all."""
+    width = max(map(len, rows))
+    used: set[int] = set()
+    for row in rows:
+        used.update(compress(range(width), row))
+        if len(used) == width:
+            break
+    check_limit(len(used) * len(rows), MAX_TABLE_CELLS, "cells in a table")
+    columns = sorted(used)
+    return [
+        row if len(row) == len(used) == width else [row[column] if column < len(row) else "" for column in columns]
+        for row in rows
+    ]
 
 
 def _filled(row: list[str]) -> int:

@@ -13,8 +13,8 @@ from typing import Any, NamedTuple
 
 from news_corpus import limits
 
-# After a larger file a child is not used again, so that every file has the whole memory limit.
-MOST_CELLS_BEFORE_REUSE = 100_000
+# After a larger file a child is not used again, so that what it still holds does not count against the next.
+MOST_CELLS_BEFORE_REUSE = 500_000
 
 
 class Sheet(NamedTuple):
