@@ -15,7 +15,8 @@ from news_corpus.reading import Item, ReadOptions
 from news_corpus.streams import threaded_map
 from news_corpus.table_reader import TableFile, read_file
 from plugin_bridge.bundle import Bundle
-from plugin_bridge.document import Document, Job, build_documents
+from plugin_bridge.document import Document
+from plugin_bridge.document_building import Job, build_documents
 
 INDEXING_PARTS = ("encoder", "terms", "knowledge")
 # A task returns all of a file's tables at once, so a larger file is streamed here.

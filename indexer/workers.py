@@ -8,7 +8,8 @@ from news_corpus.reading import Item, ReadOptions
 from news_corpus.streams import threaded_map, usable_cores
 from news_corpus.table_reader import TableFile, read_file
 from plugin_bridge.bundle import Bundle
-from plugin_bridge.document import Document, Job, build_documents
+from plugin_bridge.document import Document
+from plugin_bridge.document_building import Job, build_documents
 
 
 class Workers(Protocol):

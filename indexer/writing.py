@@ -13,7 +13,8 @@ from indexer.workers import Workers
 from news_corpus.errors import NewstablesError
 from news_corpus.streams import chunks, threaded_map
 from plugin_bridge.bundle import Bundle
-from plugin_bridge.document import Document, Entry, Job, Stored
+from plugin_bridge.document import Document, Entry, Stored
+from plugin_bridge.document_building import Job
 from plugin_bridge.engines.protocol import Engine, Rejection
 
 FETCH_TABLES = 200

@@ -3,25 +3,13 @@
 Engines only choose candidates. Every score is computed from their cards, so it is the same on every engine.
 """
 
-import math
-from typing import NamedTuple
-
 import msgspec
 import numpy as np
 import zstandard
 
 from encoder_export.encoder import Vectors
 from news_corpus.table import Table
-from plugin_bridge.analysis import KEY, term_keys
 from plugin_bridge.entity_card import Traits
-from plugin_bridge.row_index import pack_rows
-from plugin_bridge.table_text import FIELD_WEIGHTS, TableText
-from plugin_bridge.term_statistics import TermStatistics
-
-BM25_K1, BM25_B = 1.2, 0.75
-FIELD_BITS = {field: 1 << place for place, field in enumerate(FIELD_WEIGHTS)}
-WEIGHTS = np.array(list(FIELD_WEIGHTS.values()))
-TERM = np.dtype([("key", "<u4"), ("bm25", "<f2"), ("tfidf", "<f2"), ("fields", "u1")])
 
 # A larger table is fetched only when it is shown, not with every search that has it as a candidate.
 LARGEST_PACKED_TABLE = 16_384
@@ -60,34 +48,3 @@ def pack_vector(vector: Vectors) -> bytes:
 
 def unpack_vector(packed: bytes) -> Vectors:
     return np.frombuffer(packed, "<f2").astype(np.float32)
-
-
-class TableTerms(NamedTuple):
-    """`weighed` holds each term's BM25F saturation and its share of the TF-IDF vector."""
-
-    weighed: bytes
-    rows: bytes
-    title_idf: float
-
-
-def weigh_terms(text: TableText, statistics: TermStatistics) -> TableTerms:
-    all_keys, part_lengths = term_keys([*text.frame, *text.rows])
-    frame_lengths, row_lengths = part_lengths[: len(text.frame)], part_lengths[len(text.frame) :]
-    lengths = np.append(frame_lengths, row_lengths.sum())
-    fields = np.repeat(np.arange(len(lengths)), lengths)
-    pairs, counts = np.unique(all_keys.astype(np.int64) << 3 | fields, return_counts=True)
-    field_of, is_new_key = pairs & 7, np.diff(pairs >> 3, prepend=-1) > 0
-    keys, places = (pairs[is_new_key] >> 3).astype(KEY), is_new_key.cumsum() - 1
-
-    relative_lengths = lengths / list(statistics.mean_lengths.values())
-    frequency = np.bincount(places, counts * (WEIGHTS / (1 - BM25_B + BM25_B * relative_lengths))[field_of])
-    idf = statistics.idf(keys)
-    tfidf = np.bincount(places, (1 + np.log(counts)) * WEIGHTS[field_of]) * idf
-
-    packed = np.empty(len(keys), TERM)
-    packed["key"] = keys
-    packed["bm25"] = frequency / (BM25_K1 + frequency)
-    packed["tfidf"] = tfidf / (math.sqrt(np.square(tfidf).sum()) or 1)
-    packed["fields"] = np.bincount(places, 1 << field_of)
-    rows = pack_rows(keys, all_keys[frame_lengths.sum() :], row_lengths)
-    return TableTerms(packed.tobytes(), rows, float(idf[places[field_of == 0]].sum()))

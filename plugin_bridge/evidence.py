@@ -8,10 +8,11 @@ import numpy as np
 
 from entity_salience.ranker import Salient
 from plugin_bridge.analysis import keys_of
-from plugin_bridge.card import TERM, Card
+from plugin_bridge.card import Card
 from plugin_bridge.entity_card import ABOUT, CONTEXT, ENTITY
 from plugin_bridge.reading import Reading
 from plugin_bridge.row_index import rows_holding
+from plugin_bridge.term_card import TERM
 
 Clue = tuple[float, list[int]]  # A weight, and the rows that have it.
 

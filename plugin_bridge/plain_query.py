@@ -5,7 +5,6 @@ from functools import cached_property
 import es_templates
 from entity_salience.names import base_name
 from news_corpus.article import Article
-from plugin_bridge.card import BM25_K1
 from plugin_bridge.engines import bodies
 from plugin_bridge.engines.bodies import Json
 from plugin_bridge.engines.server import require_server
@@ -15,6 +14,7 @@ from plugin_bridge.reading import Reading
 from plugin_bridge.searcher import Searcher
 from plugin_bridge.signals import brevity
 from plugin_bridge.table_text import MATCH_BOOSTS
+from plugin_bridge.term_card import BM25_K1
 
 WINDOW = 100
 # The most that words can add to a cosine, for a whole article and for a headline.

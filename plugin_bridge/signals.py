@@ -6,9 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from encoder_export.encoder import Vectors
-from plugin_bridge.card import FIELD_BITS, TERM, Card, unpack_vector
+from plugin_bridge.card import Card, unpack_vector
 from plugin_bridge.overlap import Overlap, Scores, share
 from plugin_bridge.query import ArticleTerms
+from plugin_bridge.term_card import FIELD_BITS, TERM
 
 # The weight of words depends on the query's length: a headline's few words all count, an article's mostly do not.
 HEADLINE_WEIGHTS = {"dense": 1.0, "bm25": 2.0, "tfidf": 0.0, "title": 0.0}

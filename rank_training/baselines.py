@@ -11,8 +11,8 @@ from news_corpus.article import Article
 from news_corpus.streams import chunks
 from news_corpus.table import Table
 from plugin_bridge.analysis import terms
-from plugin_bridge.card import BM25_B, BM25_K1
 from plugin_bridge.table_text import table_segments, table_text
+from plugin_bridge.term_card import BM25_B, BM25_K1
 from rank_training.evaluation import DEPTH, Run
 
 Vectorise = Callable[[Sequence[Article], Sequence[Table]], tuple[Any, Any]]

@@ -5,6 +5,7 @@ from functools import cache
 import pytest
 from hypothesis import settings
 
+from encoder_export.default_model import base_file
 from newstables import TableIndex
 from tests.servers.launch import running
 from tests.support import DEMO_TABLES, make_word_model, new_alias
@@ -86,3 +87,17 @@ def demo(demo_at, location_of):
 @pytest.fixture(scope="session")
 def demo_options(demo, location_of):
     return ["--engine", location_of("embedded"), "--index", demo.engine.alias]
+
+
+@pytest.fixture(scope="session")
+def tiny_bert(tmp_path_factory):
+    """A base model that trains in seconds."""
+    import torch
+    from transformers import BertConfig, BertModel, BertTokenizerFast
+
+    folder = tmp_path_factory.mktemp("bert")
+    torch.manual_seed(0)
+    config = BertConfig(hidden_size=32, num_hidden_layers=1, num_attention_heads=2, intermediate_size=64)
+    BertModel(config).save_pretrained(folder)
+    BertTokenizerFast(tokenizer_file=str(base_file("tokenizer.json"))).save_pretrained(folder)
+    return folder

@@ -4,13 +4,15 @@ import json
 import shutil
 
 import numpy as np
+import onnx
 import onnxruntime
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from tokenizers import Tokenizer
 
-from encoder_export.default_model import DEFAULT_RECIPE, base_file, default_model
+from encoder_export.attention import simplify_attention
+from encoder_export.default_model import BASE_HEADS, DEFAULT_RECIPE, base_file, default_model
 from encoder_export.dequantising import dequantised
 from encoder_export.encoder import Encoder
 from encoder_export.probe_texts import PROBE_TEXTS
@@ -79,6 +81,24 @@ def test_a_vector_does_not_depend_on_its_batch(encoder, texts):
     assert np.array_equal(together[3], encoder.encode(texts[3:4], "table")[0])
     assert np.allclose(np.linalg.norm(together, axis=1), 1, atol=1e-5)
     assert encoder.encode([], "table").shape == (0, 384)
+
+
+def test_a_vector_does_not_depend_on_the_threads(encoder):
+    side, segments = PROBE_TEXTS[-1]
+    assert np.array_equal(Encoder(encoder.folder, 4).encode_one(segments, side), encoder.encode_one(segments, side))
+
+
+def test_simplified_attention_gives_the_exports_vectors(encoder):
+    model = onnx.load(base_file("onnx/model.onnx"))
+    simplify_attention(model.graph, BASE_HEADS)
+    assert not any("attention_mask" in node.input for node in model.graph.node)
+    tokens = np.array([encoder.tokens(PROBE_TEXTS[-1][1], "article")])
+    inputs = {"input_ids": tokens, "attention_mask": np.ones_like(tokens), "token_type_ids": np.zeros_like(tokens)}
+    ours, original = (
+        onnxruntime.InferenceSession(graph).run(None, inputs)[0]
+        for graph in (model.SerializeToString(), base_file("onnx/model.onnx"))
+    )
+    assert np.allclose(ours, original, atol=1e-3)
 
 
 def test_int8_stays_close_to_fp32(encoder, texts, tmp_path):

@@ -17,6 +17,7 @@ from entity_salience.features import GROUPS, feature_values, graph
 from entity_salience.features.context import Context
 from entity_salience.hypernyms import from_definition
 from entity_salience.knowledge_base import KnowledgeBase
+from entity_salience.names import TOKEN, name_key, token_key
 from entity_salience.soft_match import map_given
 from entity_salience.table_entities import Column, table_entities
 from entity_salience.text import Text
@@ -80,6 +81,11 @@ def knowledge(kb_folder):
 
 
 name_and_hypernym = attrgetter("name", "hypernym")
+
+
+@given(st.text("AbU.S -_é\u0301'9\tİß", max_size=20))
+def test_a_names_key_is_its_tokens_keys(name):
+    assert name_key(name) == " ".join(map(token_key, TOKEN.findall(name)))
 
 
 def test_dbpedia(knowledge):

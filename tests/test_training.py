@@ -7,7 +7,7 @@ import numpy as np
 import onnx
 import pytest
 import torch
-from transformers import BertConfig, BertModel, BertTokenizerFast
+from transformers import BertModel, BertTokenizerFast
 
 from encoder_export.adapter import merge_adapter
 from encoder_export.default_model import DEFAULT_RECIPE, base_file
@@ -31,7 +31,7 @@ CODE = dict(
 
 
 @pytest.fixture(scope="module")
-def folder(tmp_path_factory, word_model):
+def folder(tmp_path_factory, word_model, tiny_bert):
     folder = tmp_path_factory.mktemp("training")
     tables = [
         table(number, title=word, rows=[[word]], url=f"https://wiki.test/{word}") for number, word in enumerate(WORDS)
@@ -49,10 +49,7 @@ def folder(tmp_path_factory, word_model):
     ]
     write_lines(folder / "articles.jsonl", articles)
     (folder / "judged.qrels").write_text("".join(f"a{number} 0 t{number % 12} 2\n" for number in range(48)))
-    torch.manual_seed(0)
-    config = BertConfig(hidden_size=32, num_hidden_layers=1, num_attention_heads=2, intermediate_size=64)
-    BertModel(config).save_pretrained(folder / "base")
-    BertTokenizerFast(tokenizer_file=str(base_file("tokenizer.json"))).save_pretrained(folder / "base")
+    (folder / "base").symlink_to(tiny_bert)
     return folder
 
 

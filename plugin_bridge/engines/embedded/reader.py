@@ -1,12 +1,6 @@
-"""One generation of the embedded engine: a tantivy index, and a file of vectors that is searched exactly.
+"""Searching and reading a generation of the embedded engine."""
 
-Vectors are only ever appended, and each document names its row. A tantivy commit is therefore the one step that
-makes a write count, and a run can be killed at any point.
-"""
-
-import os
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -17,98 +11,12 @@ from numpy.typing import NDArray
 from tantivy import Occur
 
 from encoder_export.encoder import Vectors
-from plugin_bridge.analysis import KEY, keys_of, packed_term_keys, stem
-from plugin_bridge.card import LARGEST_PACKED_TABLE, Card, decode_card
-from plugin_bridge.document import Document, Entry, Stored
-from plugin_bridge.engines.protocol import EngineError
+from plugin_bridge.analysis import keys_of, stem
+from plugin_bridge.card import Card, decode_card
+from plugin_bridge.document import Entry, Stored
+from plugin_bridge.engines.embedded.layout import as_tokens, named_errors, vector_file
 from plugin_bridge.query import Query
-from plugin_bridge.table_text import MATCH_BOOSTS, MATCH_CONTENTS
-
-FILTER_FIELDS = ("source", "page", "site", "tags")
-WRITER_HEAP_BYTES = 50_000_000
-
-
-@contextmanager
-def _named_errors(folder: Path) -> Iterator[None]:
-    try:
-        yield
-    except (ValueError, OSError) as error:  # Tantivy raises ValueError for all, a full disk included.
-        raise EngineError(f"cannot use {folder}: {error}") from None
-
-
-def create_generation(folder: Path, dimensions: int) -> None:
-    schema = tantivy.SchemaBuilder()
-    for field in MATCH_BOOSTS:
-        schema.add_text_field(field, tokenizer_name="whitespace", index_option="freq")
-    for field in ("id", "entry", *FILTER_FIELDS):
-        schema.add_text_field(field, tokenizer_name="raw", index_option="basic")
-    schema.add_unsigned_field("row", indexed=True, fast=True)
-    schema.add_bytes_field("card", stored=True)
-    schema.add_bytes_field("large_table", stored=True)
-    tantivy.Index(schema.build(), str(folder))
-    (folder / f"vectors.{dimensions}").touch()
-
-
-def _vector_file(folder: Path) -> tuple[Path, int]:
-    (path,) = folder.glob("vectors.*")
-    return path, int(path.suffix[1:])
-
-
-class GenerationWriter:
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
-        with _named_errors(folder):
-            self._vectors, self._dimensions = _vector_file(folder)
-            self._writer = tantivy.Index.open(str(folder)).writer(WRITER_HEAP_BYTES, 1)
-
-    def write(self, documents: Sequence[Document]) -> None:
-        with _named_errors(self._folder):
-            for row, document in enumerate(documents, self._append_vectors(documents)):
-                self._writer.delete_documents_by_term("id", document.entry.id)
-                self._writer.add_document(_tantivy_document(document, row))
-            self._writer.commit()
-
-    def _append_vectors(self, documents: Sequence[Document]) -> int:
-        row_bytes = 4 * self._dimensions
-        first_row = self._vectors.stat().st_size // row_bytes  # Half a row, from a killed run, is written over.
-        with self._vectors.open("r+b") as file:
-            file.seek(first_row * row_bytes)
-            file.write(np.array([document.vector for document in documents], "<f4").tobytes())
-            file.flush()
-            os.fsync(file.fileno())
-        return first_row
-
-    def delete(self, ids: Sequence[str]) -> None:
-        with _named_errors(self._folder):
-            for id_ in ids:
-                self._writer.delete_documents_by_term("id", id_)
-            self._writer.commit()
-
-    def close(self) -> None:
-        with _named_errors(self._folder):
-            self._writer.wait_merging_threads()
-
-
-def _as_tokens(packed_keys: bytes) -> str:
-    """Tantivy is given the terms' keys, which are already at hand, in place of the terms."""
-    return packed_keys.hex(" ", KEY.itemsize)
-
-
-def _tantivy_document(document: Document, row: int) -> tantivy.Document:
-    made = tantivy.Document()
-    analysed = {field: _as_tokens(packed_term_keys(text)) for field, text in document.texts.items()}
-    for field, contents in MATCH_CONTENTS.items():
-        made.add_text(field, " ".join(analysed[content] for content in contents))
-    for field in FILTER_FIELDS:
-        for value in document.keywords[field]:
-            made.add_text(field, value)
-    made.add_text("id", document.entry.id)
-    made.add_text("entry", msgspec.json.encode(document.entry).decode())
-    made.add_unsigned("row", row)
-    made.add_bytes("card", document.card)
-    if len(document.packed_table) > LARGEST_PACKED_TABLE:
-        made.add_bytes("large_table", document.packed_table)
-    return made
+from plugin_bridge.table_text import MATCH_BOOSTS
 
 
 class GenerationReader:
@@ -116,12 +24,12 @@ class GenerationReader:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        with _named_errors(folder):
+        with named_errors(folder):
             self._commit = self._last_commit()
             index = tantivy.Index.open(str(folder))
             index.config_reader("manual")
             self._schema, self._searcher = index.schema, index.searcher()
-            path, dimensions = _vector_file(folder)
+            path, dimensions = vector_file(folder)
             shape = (path.stat().st_size // (4 * dimensions), dimensions)
             self._vectors = np.asarray(np.memmap(path, "<f4", "r", shape=shape)) if shape[0] else np.empty(shape)
 
@@ -129,7 +37,7 @@ class GenerationReader:
         return (self.folder / "meta.json").read_bytes()
 
     def is_fresh(self) -> bool:
-        with _named_errors(self.folder):
+        with named_errors(self.folder):
             return self._last_commit() == self._commit
 
     def count(self) -> int:
@@ -184,7 +92,7 @@ class GenerationReader:
 
     def _by_words(self, query: Query) -> list[tantivy.DocAddress]:
         term_query, boost_query = tantivy.Query.term_query, tantivy.Query.boost_query
-        tokens = _as_tokens(keys_of(list(map(stem, query.words))).tobytes()).split()
+        tokens = as_tokens(keys_of(list(map(stem, query.words))).tobytes()).split()
         clauses = [
             (Occur.Should, boost_query(term_query(self._schema, field, token, "freq"), boost * weight))
             for token, boost in zip(tokens, query.words.values(), strict=True)

@@ -11,7 +11,9 @@ from news_corpus.errors import NewstablesError
 from news_corpus.folders import folder_in_making, replace_file
 from plugin_bridge.card import Card
 from plugin_bridge.document import Document, Entry, Stored
-from plugin_bridge.engines.embedded_generation import GenerationReader, GenerationWriter, create_generation
+from plugin_bridge.engines.embedded.layout import create_generation
+from plugin_bridge.engines.embedded.reader import GenerationReader
+from plugin_bridge.engines.embedded.writer import GenerationWriter
 from plugin_bridge.engines.protocol import IndexBusyError, Rejection, Shape, StaleGenerationError
 from plugin_bridge.query import Query
 

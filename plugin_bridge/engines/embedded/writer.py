@@ -1,0 +1,69 @@
+"""Writing to a generation of the embedded engine."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+import msgspec
+import numpy as np
+import tantivy
+
+from plugin_bridge.analysis import packed_term_keys
+from plugin_bridge.card import LARGEST_PACKED_TABLE
+from plugin_bridge.document import Document
+from plugin_bridge.engines.embedded.layout import FILTER_FIELDS, as_tokens, named_errors, vector_file
+from plugin_bridge.table_text import MATCH_CONTENTS
+
+WRITER_HEAP_BYTES = 50_000_000
+
+
+class GenerationWriter:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        with named_errors(folder):
+            self._vectors, self._dimensions = vector_file(folder)
+            self._writer = tantivy.Index.open(str(folder)).writer(WRITER_HEAP_BYTES, 1)
+
+    def write(self, documents: Sequence[Document]) -> None:
+        with named_errors(self._folder):
+            for row, document in enumerate(documents, self._append_vectors(documents)):
+                self._writer.delete_documents_by_term("id", document.entry.id)
+                self._writer.add_document(_tantivy_document(document, row))
+            self._writer.commit()
+
+    def _append_vectors(self, documents: Sequence[Document]) -> int:
+        row_bytes = 4 * self._dimensions
+        first_row = self._vectors.stat().st_size // row_bytes  # Half a row, from a killed run, is written over.
+        with self._vectors.open("r+b") as file:
+            file.seek(first_row * row_bytes)
+            file.write(np.array([document.vector for document in documents], "<f4").tobytes())
+            file.flush()
+            os.fsync(file.fileno())
+        return first_row
+
+    def delete(self, ids: Sequence[str]) -> None:
+        with named_errors(self._folder):
+            for id_ in ids:
+                self._writer.delete_documents_by_term("id", id_)
+            self._writer.commit()
+
+    def close(self) -> None:
+        with named_errors(self._folder):
+            self._writer.wait_merging_threads()
+
+
+def _tantivy_document(document: Document, row: int) -> tantivy.Document:
+    made = tantivy.Document()
+    analysed = {field: as_tokens(packed_term_keys(text)) for field, text in document.texts.items()}
+    for field, contents in MATCH_CONTENTS.items():
+        made.add_text(field, " ".join(analysed[content] for content in contents))
+    for field in FILTER_FIELDS:
+        for value in document.keywords[field]:
+            made.add_text(field, value)
+    made.add_text("id", document.entry.id)
+    made.add_text("entry", msgspec.json.encode(document.entry).decode())
+    made.add_unsigned("row", row)
+    made.add_bytes("card", document.card)
+    if len(document.packed_table) > LARGEST_PACKED_TABLE:
+        made.add_bytes("large_table", document.packed_table)
+    return made
