@@ -5,7 +5,8 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from encoder_export.encoder import Encoder, Graph
+from encoder_export.encoder import Encoder
+from encoder_export.graph import Graph
 from newstables.cli import main
 
 spent: list[float] = []

@@ -14,7 +14,8 @@ from pathlib import Path
 import numpy as np
 
 from encoder_export.default_model import default_model
-from encoder_export.encoder import Encoder, Graph, Vectors
+from encoder_export.encoder import Encoder
+from encoder_export.graph import Graph, Vectors
 from encoder_export.sequence import Segments
 from newstables.cli import main
 

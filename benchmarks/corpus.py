@@ -7,7 +7,7 @@ from pathlib import Path
 
 from benchmarks.figures import Figure
 from benchmarks.measuring import CORPUS, command, corpus_lines, location_of, server
-from encoder_export.encoder import Vectors
+from encoder_export.graph import Vectors
 from news_corpus.streams import chunks
 from newstables import TableIndex
 from plugin_bridge.card import unpack_vector

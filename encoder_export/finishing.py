@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from onnx import TensorProto, helper, numpy_helper
 from onnxruntime.quantization import QuantType, quantize_dynamic
 
-from encoder_export.encoder import Graph
+from encoder_export.graph import Graph
 from encoder_export.model_folder import GRAPH_FILE, MANIFEST_FILE, TOKENIZER_FILE, Manifest, Pooling, Probe, Recipe
 from encoder_export.probe_texts import PROBE_TEXTS
 from encoder_export.sequence import SequenceBuilder

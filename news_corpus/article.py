@@ -6,7 +6,7 @@ from datetime import date
 import msgspec
 
 from news_corpus.fields import as_date, as_list, as_text, fields_of
-from news_corpus.limits import MAX_ARTICLE_CHARACTERS, check_limit
+from news_corpus.limits import MAX_ARTICLE_CHARACTERS, MAX_ENTITY_CHARACTERS, check_limit
 
 
 class Article(msgspec.Struct, frozen=True, kw_only=True):
@@ -47,5 +47,6 @@ def parse_article(record: object, default_id: str) -> Article:
 def _entity_name(entity: object) -> str:
     name = fields_of(entity, "an entity").get("name") if isinstance(entity, Mapping) else entity
     if text := as_text(name, "an entity's `name`"):
+        check_limit(len(text), MAX_ENTITY_CHARACTERS, "characters in an entity's name")
         return text
     raise ValueError("each of `entities` needs a `name`")

@@ -51,24 +51,23 @@ def terms(text: str) -> list[str]:
     return stems
 
 
-@lru_cache(maxsize=50_000)
-def words_and_terms(token: str) -> tuple[tuple[str, str], ...]:
-    return tuple((word, stem(word)) for word in words(token))
-
-
 def keys_of(texts: Collection[str]) -> Keys:
     """A 32-bit key for each text, so that sets of them can be compared as arrays."""
     return np.fromiter(map(crc32, map(str.encode, texts)), KEY, len(texts))
 
 
-@lru_cache(maxsize=200_000)
-def _keys_of_token(token: str) -> bytes:
+def _packed_keys(token: str) -> bytes:
     return b"".join([crc32(term.encode()).to_bytes(KEY.itemsize, "little") for term in terms(token)])
+
+
+_cached_keys = lru_cache(200_000)(_packed_keys)
 
 
 def packed_term_keys(text: str) -> bytes:
     """The bytes of `keys_of(terms(text))`, several times faster, because tables repeat their words."""
-    return b"".join(map(_keys_of_token, text.split()))
+    tokens = text.split()
+    has_long_token = len(text) > LONGEST_WORD and max(map(len, tokens), default=0) > LONGEST_WORD
+    return b"".join(map(_packed_keys if has_long_token else _cached_keys, tokens))
 
 
 def term_keys(texts: Iterable[str]) -> tuple[Keys, NDArray[np.int64]]:

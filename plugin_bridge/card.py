@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 import zstandard
 
-from encoder_export.encoder import Vectors
+from encoder_export.graph import Vectors
 from news_corpus.table import Table
 from plugin_bridge.entity_card import Traits
 

@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from encoder_export.encoder import Vectors
+from encoder_export.graph import Vectors
 from plugin_bridge.card import Card
 
 

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from encoder_export.encoder import Vectors
+from encoder_export.graph import Vectors
 from news_corpus.article import Article
-from plugin_bridge.analysis import keys_of, terms, words_and_terms
+from plugin_bridge.analysis import keys_of, stem, words
 from plugin_bridge.options import Filters
 from plugin_bridge.term_statistics import TermStatistics
 
@@ -51,12 +51,13 @@ class ArticleTerms(NamedTuple):
 
 
 def article_terms(article: Article, statistics: TermStatistics) -> ArticleTerms:
+    headline = words(article.title)
     counts: dict[str, int] = {}
     word_of: dict[str, str] = {}
-    for token, count in Counter(article.title.split() * HEADLINE_REPEATS + article.text.split()).items():
-        for word, term in words_and_terms(token):
-            counts[term] = counts.get(term, 0) + count
-            word_of.setdefault(term, word)
+    for word, count in Counter(headline * HEADLINE_REPEATS + words(article.text)).items():
+        term = stem(word)
+        counts[term] = counts.get(term, 0) + count
+        word_of.setdefault(term, word)
     keys, firsts = np.unique(keys_of(counts), return_index=True)
     frequency = 1 + np.log(np.array(list(counts.values()), float)[firsts])
     idf = statistics.idf(keys)
@@ -66,5 +67,5 @@ def article_terms(article: Article, statistics: TermStatistics) -> ArticleTerms:
     selected[best_first[known[best_first]][:SELECTED_TERMS]] = True
     selected[best_first[~known[best_first]][:UNKNOWN_TERMS]] = True
     in_order = list(word_of.values())
-    in_headline = np.isin(keys, keys_of(terms(article.title)))
+    in_headline = np.isin(keys, keys_of(list(map(stem, headline))))
     return ArticleTerms(keys, [in_order[first] for first in firsts.tolist()], frequency, idf, in_headline, selected)

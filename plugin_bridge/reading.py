@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from encoder_export.encoder import Vectors
+from encoder_export.graph import Vectors
 from encoder_export.sequence import Segments
 from entity_salience.names import base_name
 from entity_salience.ranker import Salient, rank_entities

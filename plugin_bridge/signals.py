@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from encoder_export.encoder import Vectors
+from encoder_export.graph import Vectors
 from plugin_bridge.card import Card, unpack_vector
 from plugin_bridge.overlap import Overlap, Scores, share
 from plugin_bridge.query import ArticleTerms

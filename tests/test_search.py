@@ -1,13 +1,14 @@
 """Searching from the command line and from Python."""
 
 import json
+import os
 import subprocess
 import sys
 
 import pytest
 
 from newstables import Article, InputError, TableIndex, read_articles
-from tests.support import DEMO_ARTICLE, DEMO_TABLES, ROOT, cli, ids, json_lines, table, write_lines
+from tests.support import DEMO_ARTICLE, DEMO_TABLES, ROOT, cli, ids, json_lines, process, table, write_lines
 
 STORY = "The river rose again overnight and the café by the bridge was flooded, the council said on Monday morning. "
 PAGE = f"""<html><head><title>River floods town</title><meta property="article:published_time" content="2019-01-04">
@@ -86,6 +87,7 @@ def test_a_reader_sees_the_rows_that_matter(tmp_path, word_model):
     [
         (["-"], "  \n", 1, "stdin: the article is empty"),
         (["-"], '{"title": "Moon"}\n{"id": 2}\n', 3, "stdin:2: the article is empty"),
+        (["-"], json.dumps({"title": "Moon", "entities": ["x" * 1001]}), 1, "characters in an entity's name"),
         (["absent.txt"], None, 1, "absent.txt: No such file"),
         (["-", "--index", "absent"], "Moon", 1, "does not exist"),
         (["-", "--index", "../up"], "Moon", 1, "cannot name an index"),
@@ -121,6 +123,33 @@ def test_the_python_api(demo):
     ]
     with pytest.raises(InputError, match="empty"):
         demo.search(Article())
+
+
+def test_a_forked_worker_can_search_with_its_parents_index(demo_options):
+    """As under a server that loads the application before it forks. The encoder's threads do not come along."""
+    code = """if True:
+        import os, sys, newstables
+        index = newstables.TableIndex(sys.argv[2], sys.argv[4])
+        index.search("Chile")
+        if os.fork():
+            sys.exit(os.waitstatus_to_exitcode(os.wait()[1]))
+        print(index.search("Astronauts return to the Moon")[0].id)
+    """
+    assert subprocess.check_output([sys.executable, "-c", code, *demo_options], timeout=60) == b"moon-landings\n"
+
+
+def test_onnxruntimes_telemetry_never_starts(demo_options, tmp_path):
+    """When it does, it stores an id for the device and a queue of events in the user's cache folder."""
+    environment = os.environ | {"HOME": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path)}
+    del environment["ORT_DISABLE_TELEMETRY"]
+    assert process("search", DEMO_ARTICLE, *demo_options, env=environment).returncode == 0
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_table_with_no_word_to_match_is_indexed(tmp_path, word_model):
+    index = TableIndex(tmp_path / "engine")
+    index.update(write_lines(tmp_path / "t.jsonl", [{"id": "the", "title": "The", "rows": [["-"]]}]), model=word_model)
+    assert [(hit.id, hit.rows_match) for hit in index.search("The Moon")] == [("the", False)]
 
 
 def test_help_and_search_load_nothing_heavy(demo_options):

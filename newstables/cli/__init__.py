@@ -1,7 +1,6 @@
 """The command line. Commands import the library only when they run, which keeps `--help` quick."""
 
 import errno
-import gc
 import logging
 from typing import Any
 
@@ -38,7 +37,6 @@ def main(verbose: bool) -> None:
 
     An option such as --api-key can also be set as NEWSTABLES_API_KEY.
     """
-    gc.set_threshold(50_000)  # Imports and tables make many objects, but hardly any garbage that needs the collector.
     logging.getLogger().handlers = [logging.NullHandler()]  # The clients' own logs would repeat our errors.
     log = logging.getLogger("newstables")
     log.handlers = [Notices()]

@@ -1,5 +1,6 @@
 """The commands that read tables: `index` and `extract`."""
 
+import gc
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -62,6 +63,7 @@ def index_command(
 
     if bundle_url and not bundle_dir:
         raise click.UsageError("--bundle-url needs --bundle-dir")
+    gc.set_threshold(50_000)  # Tables are many objects, but hardly any garbage that needs the collector.
     reading = ReadOptions(**{name: given.pop(name) for name in ("min_rows", "list_pages", "representative")})
     shelf = Shelf(bundle_dir, bundle_url) if bundle_dir else None
     try:

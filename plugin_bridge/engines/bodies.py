@@ -8,7 +8,7 @@ import msgspec
 import zstandard
 
 import es_templates
-from encoder_export.encoder import Vectors
+from encoder_export.graph import Vectors
 from plugin_bridge.document import Document
 from plugin_bridge.engines.clients import Product
 from plugin_bridge.engines.protocol import Shape

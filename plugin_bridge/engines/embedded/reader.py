@@ -10,7 +10,7 @@ import tantivy
 from numpy.typing import NDArray
 from tantivy import Occur
 
-from encoder_export.encoder import Vectors
+from encoder_export.graph import Vectors
 from plugin_bridge.analysis import keys_of, stem
 from plugin_bridge.card import Card, decode_card
 from plugin_bridge.document import Entry, Stored
