@@ -114,7 +114,7 @@ def replaced(text, stand_ins):
     return text
 
 
-@pytest.mark.parametrize("page", filter(examples, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
 def test_the_examples_run(page, stand_ins, request, capsys):
     if "newstables fetch" in "".join(text for _, text in examples(page)):
         wiki = request.getfixturevalue("empty_wiki")
