@@ -199,6 +199,7 @@ class Run:
         held = self._fill(target, self._entries(target), survey)
         if lost := [id_ for id_ in wanted if id_ in survey.indexed and id_ not in held]:
             raise NewstablesError(f"the new generation would lack the table {lost[0]!r}: {self.report.errors[-1]}")
+        self.engine.compact(target.name, target.shape)
         if (count := self.engine.count(target.name)) != len(held):
             raise NewstablesError(f"the new generation holds {count:,} tables, not {len(held):,}: run again")
         self._save_ledger(target, survey, held, len(held), 0)

@@ -198,3 +198,19 @@ def test_an_unreachable_engine_gets_one_line():
     assert result.exit_code == 1
     assert result.stderr.count("\n") == 1
     assert "cannot reach" in result.stderr
+
+
+@pytest.mark.parametrize("is_refused", [False, True])
+def test_a_generation_ends_in_few_segments_where_a_server_allows_it(every_server, is_refused, tmp_path, word_model):
+    def segment_a_batch(request):
+        if is_refused and "_forcemerge" in request.path:
+            return json_response(410, {"error": {"type": "api_not_available_exception"}})
+        return proxy.forward(request._replace(path=request.path.replace("/_bulk?", "/_bulk?refresh=true&")))
+
+    alias, source = new_alias(), write_lines(tmp_path / "tables.jsonl", map(table, range(8)))
+    with proxied(every_server) as proxy:
+        proxy.fault = segment_a_batch
+        assert TableIndex(proxy.url, alias).update(source, model=word_model).written == 8
+    (index,) = http("GET", f"{every_server}/{alias}/_segments").json()["indices"].values()
+    assert index["shards"]["0"][0]["num_search_segments"] == (8 if is_refused else 2)
+    assert len(TableIndex(every_server, alias).search("river records")) == 8

@@ -81,6 +81,9 @@ class Engine(Protocol):
     def refresh(self, generation: str) -> None:
         """Let searches see all that was written."""
 
+    def compact(self, generation: str, shape: Shape) -> None:
+        """Lay out a complete generation for quick searches, as far as the engine lets us."""
+
     def count(self, generation: str) -> int: ...
 
     def entries(self, generation: str) -> Iterator["Entry"]: ...

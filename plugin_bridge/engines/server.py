@@ -1,7 +1,7 @@
 """Elasticsearch and OpenSearch. A generation is an index; records are documents of the index `ALIAS.store`."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from typing import Any
 
 import msgspec
@@ -19,6 +19,8 @@ from plugin_bridge.engines.protocol import Engine, EngineError, Rejection, Shape
 from plugin_bridge.query import Query
 
 PAGE_SIZE = 10_000
+FEW_SEGMENTS = 2
+LARGE_SEGMENT_BYTES = 2 << 30  # Well under the 5 GB past which a server stops merging a segment.
 SEARCH_REPLY = ",".join(
     f"responses.{path}" for path in ("status", "error", "_shards.failed", "hits.hits._index", "hits.hits.fields")
 )
@@ -114,6 +116,15 @@ class ServerEngine:
 
     def refresh(self, generation: str) -> None:
         self._whole_reply(f"/{generation}/_refresh")
+
+    def compact(self, generation: str, shape: Shape) -> None:
+        # A search looks up every word, and walks a graph, in each segment; a build leaves dozens of small ones.
+        # Serverless refuses both requests, and a merge that outlasts our patience goes on in the background.
+        with suppress(EngineError):
+            size = self._request("GET", f"/{generation}/_stats/store")["_all"]["primaries"]["store"]["size_in_bytes"]
+            segments = FEW_SEGMENTS + size // shape.shards // LARGE_SEGMENT_BYTES
+            self._request("POST", f"/{generation}/_forcemerge?max_num_segments={segments}")
+        self.refresh(generation)
 
     def count(self, generation: str) -> int:
         return int(self._whole_reply(f"/{generation}/_count")["count"])

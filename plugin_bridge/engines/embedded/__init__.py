@@ -100,6 +100,9 @@ class EmbeddedEngine:
         if writer := self._writers.pop(generation, None):
             writer.close()
 
+    def compact(self, generation: str, shape: Shape) -> None:
+        """tantivy's Python binding merges only as it writes."""
+
     def count(self, generation: str) -> int:
         return self._read(generation).count()
 
