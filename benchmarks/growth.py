@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +21,7 @@ from benchmarks.measuring import (
     median_times,
     poster,
     records,
+    seconds,
 )
 from news_corpus.article_reader import as_article
 from newstables import TableIndex
@@ -60,24 +62,35 @@ def wait_for_merges(url: str) -> None:
         time.sleep(1)
 
 
-def searching(data: Path, scratch: Path, engine: str, count: int) -> Iterator[Figure]:
-    location, alias, what = location_of(engine, scratch), alias_of(count), f"{engine}, {count:,}"
-    index, options = TableIndex(location, alias), ["--engine", location, "--index", alias]
-    groups, warm_up = articles_by_length(data, TIMED_ARTICLES), records(data / "news/dev.jsonl")[:WARM_UP]
+def from_python(data: Path, scratch: Path, engine: str) -> Iterator[Figure]:
+    """The sizes take turns at each article, because a shared machine's speed drifts."""
+    location = location_of(engine, scratch)
+    indexes = {count: TableIndex(location, alias_of(count)) for count in ENGINES[engine]}
     if engine != "embedded":
         wait_for_merges(location)
-    list(index.search_many(warm_up))
-    yield Figure(f"{what}: Python", median_times(index.search, groups), BY_LENGTH, curve=engine, tables=count)
+    for index in indexes.values():
+        list(index.search_many(records(data / "news/dev.jsonl")[:WARM_UP]))
+    by_length = [
+        np.median([[1000 * seconds(partial(one.search, article)) for one in indexes.values()] for article in group], 0)
+        for group in articles_by_length(data, TIMED_ARTICLES)
+    ]
+    for count, times in zip(indexes, np.transpose(by_length).tolist(), strict=True):
+        yield Figure(f"{engine}, {count:,}: Python", times, BY_LENGTH, curve=engine, tables=count)
+
+
+def other_interfaces(data: Path, scratch: Path, engine: str, count: int) -> Iterator[Figure]:
+    location, alias, what = location_of(engine, scratch), alias_of(count), f"{engine}, {count:,}"
+    groups, options = articles_by_length(data, TIMED_ARTICLES), ["--engine", location, "--index", alias]
     with serving(*options) as (url, _):
         search, bridge = poster(f"{url}/search"), poster(f"{url}/{alias}/_search")
-        search(warm_up[:100])
+        search(records(data / "news/dev.jsonl")[:100])
         # Each gets its own articles, which the service's caches have not seen.
         yield Figure(f"{what}: service", median_times(search, [group[::2] for group in groups]), BY_LENGTH)
         bodies = [[{"query": {"article": article}} for article in group[1::2]] for group in groups]
         yield Figure(f"{what}: bridge", median_times(bridge, bodies), BY_LENGTH)
     yield Figure(f"{what}: cold command", cold_times(groups, scratch, "search", *options), BY_LENGTH)
     if engine != "embedded" and count > RECALL_DEPTH:
-        exact = TableIndex(location_of("embedded", scratch), alias)
+        index, exact = (TableIndex(place, alias) for place in (location, location_of("embedded", scratch)))
         yield Figure(f"{what}: kNN recall@100 of exact search", recall(index, exact, groups[0] + groups[1]))
 
 
@@ -94,4 +107,6 @@ def run(data: Path, scratch: Path) -> Iterator[Figure]:
     for engine, sizes in ENGINES.items():
         for count in sizes:
             yield from indexing(data, scratch, engine, count)
-            yield from searching(data, scratch, engine, count)
+        yield from from_python(data, scratch, engine)
+        for count in sizes:
+            yield from other_interfaces(data, scratch, engine, count)
