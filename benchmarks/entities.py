@@ -55,4 +55,5 @@ def linking(data: Path, knowledge: Path, folder: Path) -> Iterator[Figure]:
         yield Figure("Entities, service", median_times(poster(f"{url}/entities"), groups), BY_LENGTH)
     yield Figure("Entities, cold command", cold_times(groups, folder, "entities", "--kb", knowledge), BY_LENGTH)
     text = "\n".join(article["text"] for article in records(data / "news/test.jsonl"))
-    yield Figure("Entities of 600,000 characters", 1000 * seconds(partial(ranker.rank, {"text": text[:600_000]})), "ms")
+    longest = [{"text": text[start:][:600_000]} for start in range(0, 200_000, 40_000)]
+    yield Figure("Entities of 600,000 characters", median_times(ranker.rank, [longest]), "ms")
