@@ -12,7 +12,7 @@ from sentence_transformers import SentenceTransformer
 
 from benchmarks.figures import Figure
 from benchmarks.hand_made import MODEL, fastembed_encoder, table_text
-from benchmarks.measuring import records, sample_file, seconds
+from benchmarks.measuring import in_turns, records, sample_file, seconds
 from encoder_export.default_model import DEFAULT_RECIPE, base_file, default_model
 from encoder_export.encoder import Encoder
 from encoder_export.model_folder import GRAPH_FILE
@@ -45,10 +45,8 @@ def run(data: Path, scratch: Path) -> Iterator[Figure]:
         "fastembed": lambda texts: list(fastembed(texts)),
         "sorted fp32 ONNX": batched_onnx,
     }
-    times = dict.fromkeys(encoders, 0.0)
-    for part in chunks(texts, TABLES // TURNS):  # In turns, because a shared machine's speed drifts.
-        for name, encode in encoders.items():
-            times[name] += seconds(partial(encode, part))
+    timers = {name: lambda part, encode=encode: seconds(partial(encode, part)) for name, encode in encoders.items()}
+    times = {name: sum(parts) for name, parts in in_turns(timers, texts, TABLES // TURNS).items()}
     ours = TABLES / times.pop("newstables")
     for name, theirs in times.items():
         yield Figure(f"Encoding {TOKENS} tokens", ours, "tables a second", name, TABLES / theirs)

@@ -17,11 +17,12 @@ from benchmarks.measuring import (
     cold_times,
     command,
     corpus_lines,
+    in_turns,
     location_of,
     median_times,
+    milliseconds_each,
     poster,
     records,
-    seconds,
 )
 from news_corpus.article_reader import as_article
 from newstables import TableIndex
@@ -63,18 +64,17 @@ def wait_for_merges(url: str) -> None:
 
 
 def from_python(data: Path, scratch: Path, engine: str) -> Iterator[Figure]:
-    """The sizes take turns at each article, because a shared machine's speed drifts."""
     location = location_of(engine, scratch)
     indexes = {count: TableIndex(location, alias_of(count)) for count in ENGINES[engine]}
     if engine != "embedded":
         wait_for_merges(location)
+    warm_up = records(data / "news/dev.jsonl")[:WARM_UP]
     for index in indexes.values():
-        list(index.search_many(records(data / "news/dev.jsonl")[:WARM_UP]))
-    by_length = [
-        np.median([[1000 * seconds(partial(one.search, article)) for one in indexes.values()] for article in group], 0)
-        for group in articles_by_length(data, TIMED_ARTICLES)
-    ]
-    for count, times in zip(indexes, np.transpose(by_length).tolist(), strict=True):
+        list(index.search_many(warm_up))
+    timers = {count: partial(milliseconds_each, index.search) for count, index in indexes.items()}
+    by_length = [in_turns(timers, group, 1) for group in articles_by_length(data, TIMED_ARTICLES)]
+    for count in indexes:
+        times = [np.median(group[count]) for group in by_length]
         yield Figure(f"{engine}, {count:,}: Python", times, BY_LENGTH, curve=engine, tables=count)
 
 

@@ -17,6 +17,7 @@ from typing import Any, NamedTuple
 
 import urllib3
 
+from news_corpus.streams import chunks
 from tests.servers.launch import running
 
 Record = dict[str, Any]
@@ -79,6 +80,15 @@ def milliseconds_each(work: Callable[[Record], object], items: Iterable[Record])
 
 def median_times(work: Callable[[Record], object], groups: Iterable[Iterable[Record]]) -> list[float]:
     return [statistics.median(milliseconds_each(work, group)) for group in groups]
+
+
+def in_turns(contestants: dict[Any, Callable[[list], object]], items: list, turn: int) -> dict[Any, list]:
+    """Each one's results for `turn` items at a time, because a shared machine's speed drifts."""
+    results: dict[Any, list] = {name: [] for name in contestants}
+    for part in chunks(items, turn):
+        for name, work in contestants.items():
+            results[name].append(work(part))
+    return results
 
 
 def poster(url: str, connections: int = 1) -> Callable[[Record], Any]:

@@ -18,6 +18,7 @@ from benchmarks.measuring import (
     Record,
     command,
     corpus_lines,
+    in_turns,
     milliseconds_each,
     poster,
     records,
@@ -25,7 +26,6 @@ from benchmarks.measuring import (
     server,
     write_records,
 )
-from news_corpus.streams import chunks
 from newstables import TableIndex
 from tests.support import http, serving
 
@@ -53,19 +53,10 @@ def langchain(peer: HandMade) -> Callable[[Record], object]:
     return lambda article: store.similarity_search(article_text(article), k=10, fetch_k=100)
 
 
-def in_turns(contestants: dict[str, Callable[[list[Record]], object]], articles: list[Record]) -> dict[str, list]:
-    """Each one's results for a few articles at a time, because a shared machine's speed drifts."""
-    results: dict[str, list] = {name: [] for name in contestants}
-    for part in chunks(articles, TURN):
-        for name, work in contestants.items():
-            results[name].append(work(part))
-    return results
-
-
 def one_at_a_time(searches: dict[str, Callable], warm_up: list[Record], articles: list[Record]) -> Iterator[Figure]:
     timers = {name: partial(milliseconds_each, search) for name, search in searches.items()}
-    in_turns(timers, warm_up)
-    times = {name: np.concatenate(parts) for name, parts in in_turns(timers, articles).items()}
+    in_turns(timers, warm_up, TURN)
+    times = {name: np.concatenate(parts) for name, parts in in_turns(timers, articles, TURN).items()}
     ours = times.pop("newstables")
     for share in (50, 95):
         for name, theirs in times.items():
@@ -83,8 +74,8 @@ def many_at_once(url: str, peer: HandMade, warm_up: list[Record], articles: list
             "hand-made, 8 threads": lambda part: list(clients.map(peer.search, part)),
         }
         timers = {name: lambda part, batch=batch: seconds(partial(batch, part)) for name, batch in batches.items()}
-        in_turns(timers, warm_up[:TURN])
-        rates = {name: len(articles) / sum(times) for name, times in in_turns(timers, articles).items()}
+        in_turns(timers, warm_up[:TURN], TURN)
+        rates = {name: len(articles) / sum(times) for name, times in in_turns(timers, articles, TURN).items()}
     for what in ("A batch", "The service, 8 clients"):
         for name in ("hand-made", "hand-made, 8 threads"):
             yield Figure(what, rates[what], "articles a second", name, rates[name])
